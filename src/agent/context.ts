@@ -1,0 +1,36 @@
+import { type Turn, textOf, textParts } from "../run/messages.ts";
+import type { ModelRequest } from "../run/model.ts";
+import type { RunState } from "../run/state.ts";
+import { systemPrompt } from "./prompt.ts";
+
+export function requestOf({ start, history, messages }: RunState): ModelRequest {
+  return {
+    system: systemPrompt(start.body.prompt),
+    messages: [...history.flat(), ...messages],
+    tools: start.body.tools,
+    maxTokens: start.settings.maxTokens,
+    temperature: start.settings.temperature,
+  };
+}
+
+/** What an ended run adds to its conversation's history, if anything. */
+export function turnOf({ messages, end, failure }: RunState): Turn | undefined {
+  if (!end || end.reason === "answered") return messages;
+  if (end.reason === "text_lost") return undefined;
+  // A message that the provider refused would be refused again in every later turn.
+  const refused = failure?.failure.kind === "rejected" || failure?.failure.kind === "context_overflow";
+  if (refused && messages.length === 1) return undefined;
+  // Calls stay, or the model might repeat their effects; but what they returned may be what was refused.
+  const kept = messages.map((message) =>
+    refused && message.role === "tool" ? { ...message, parts: textParts("(The result was left out.)") } : message,
+  );
+  // Some chat templates fail unless user and assistant take turns.
+  return [...kept, { role: "assistant", parts: textParts(`(This turn ended without an answer: ${end.reason}.)`) }];
+}
+
+/** The question and the answer alone: what everyone in the chat could read anyway. */
+export function visiblePart(turn: Turn): Turn {
+  const [question] = turn;
+  const answer = turn.at(-1);
+  return question && answer ? [question, { role: "assistant", parts: textParts(textOf(answer)) }] : [];
+}

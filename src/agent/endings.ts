@@ -1,0 +1,65 @@
+import type { EndReason, EventOf, RunEnded } from "../run/events.ts";
+import { textOf } from "../run/messages.ts";
+import type { FailureKind } from "../run/model.ts";
+import type { RunState } from "../run/state.ts";
+import { formatDuration } from "../text/duration.ts";
+
+const CAUSES: Readonly<Record<FailureKind, string>> = {
+  auth: "refused the API key. The operator can check `api_keys` for it",
+  billing: "reports that its credit is used up",
+  rate_limit: "is rate limited",
+  timeout: "did not answer in time",
+  network: "could not be reached",
+  server: "is having trouble",
+  empty: "gave an empty reply",
+  context_overflow: "cannot fit this turn in its context window",
+  rejected: "refused the request",
+  unconfigured: "is not set up",
+};
+
+function ending(status: RunEnded["status"], reason: EndReason, text: string): RunEnded {
+  return { type: "run.ended", status, reason, body: { text } };
+}
+
+/** A provider's words go in a code block, where they can become neither markup nor a mention. */
+function quoted(text: string): string {
+  return `\`\`\`\n${text.replace(/`{3,}/g, "``")}\n\`\`\``;
+}
+
+export function answered({ body, finish }: EventOf<"model.replied">): RunEnded {
+  const notes = {
+    stop: "",
+    length: "\n\n⚠️ This answer was cut off at the `max_tokens` limit.",
+    filtered: "\n\n⚠️ The provider's content filter cut this answer short.",
+  };
+  return ending("completed", "answered", textOf(body.message) + notes[finish]);
+}
+
+export function modelFailed({ start, retries }: RunState, { failure, body }: EventOf<"model.failed">): RunEnded {
+  const model = start.model.name ? `The model \`${start.model.name}\`` : "The model";
+  const tries = retries ? ` I tried ${retries + 1} times.` : "";
+  const wait = failure.retryAfterMs ? ` It asks for a wait of ${formatDuration(failure.retryAfterMs)}.` : "";
+  return ending("failed", "model_failed", `⚠️ ${model} ${CAUSES[failure.kind]}.${tries}${wait}\n${quoted(body.error)}`);
+}
+
+export function outOfRounds(rounds: number): RunEnded {
+  const text = `⚠️ I stopped after ${rounds} rounds of tool calls with no answer. Ask me to go on, or raise \`max_tool_iterations\`.`;
+  return ending("failed", "round_limit", text);
+}
+
+export function crashedTooOften(times: number): RunEnded {
+  const text = `⚠️ I was interrupted ${times} times while working on this message, so I have set it aside.`;
+  return ending("failed", "resume_limit", text);
+}
+
+export function textLost(): RunEnded {
+  return ending(
+    "failed",
+    "text_lost",
+    "⚠️ I was interrupted, and the text of your message is no longer stored. Please send it again.",
+  );
+}
+
+export function stopped(): RunEnded {
+  return ending("cancelled", "stopped", "Stopped.");
+}

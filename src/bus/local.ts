@@ -1,0 +1,75 @@
+import type { Bus, WakeHandler } from "./bus.ts";
+import type { Outbound } from "./messages.ts";
+
+export class LocalBus implements Bus {
+  /** In order of arrival. A conversation that is woken again goes to the back, so a busy one starves nobody. */
+  readonly #ready = new Set<number>();
+  readonly #running = new Map<number, { abort: AbortController; done: Promise<void>; again: boolean }>();
+  readonly #timers = new Map<number, NodeJS.Timeout>();
+  readonly #subscribers = new Map<string, (message: Outbound) => void>();
+  #worker?: { concurrency: number; handler: WakeHandler };
+
+  async wake(conversation: number, at?: number): Promise<void> {
+    if (at === undefined) return this.#enqueue(conversation);
+    clearTimeout(this.#timers.get(conversation));
+    const due = (): void => {
+      this.#timers.delete(conversation);
+      this.#enqueue(conversation);
+    };
+    // A timer may fire a millisecond before the wall clock says that it should.
+    this.#timers.set(conversation, setTimeout(due, Math.max(0, at - Date.now()) + 1));
+  }
+
+  async interrupt(conversation: number): Promise<void> {
+    this.#running.get(conversation)?.abort.abort();
+    this.#enqueue(conversation);
+  }
+
+  work(concurrency: number, handler: WakeHandler): void {
+    this.#worker = { concurrency, handler };
+    this.#startReady();
+  }
+
+  async stopWorking(graceMs: number): Promise<void> {
+    this.#worker = undefined;
+    const running = [...this.#running.values()];
+    const timer = setTimeout(() => {
+      for (const { abort } of running) abort.abort();
+    }, graceMs);
+    await Promise.all(running.map(({ done }) => done));
+    for (const pending of [timer, ...this.#timers.values()]) clearTimeout(pending);
+  }
+
+  async publish(message: Outbound): Promise<void> {
+    this.#subscribers.get(message.to.channel)?.(message);
+  }
+
+  subscribe(channel: string, receive: (message: Outbound) => void): void {
+    this.#subscribers.set(channel, receive);
+  }
+
+  #enqueue(conversation: number): void {
+    const running = this.#running.get(conversation);
+    if (running) running.again = true;
+    else this.#ready.add(conversation);
+    this.#startReady();
+  }
+
+  #startReady(): void {
+    for (const conversation of this.#ready) {
+      if (!this.#worker || this.#running.size >= this.#worker.concurrency) return;
+      this.#ready.delete(conversation);
+      const { handler } = this.#worker;
+      const abort = new AbortController();
+      // Deferred, so that the conversation counts as running before its handler can wake it.
+      const done = Promise.resolve()
+        .then(() => handler(conversation, abort.signal))
+        .finally(() => {
+          if (this.#running.get(conversation)?.again) this.#ready.add(conversation);
+          this.#running.delete(conversation);
+          this.#startReady();
+        });
+      this.#running.set(conversation, { abort, done, again: false });
+    }
+  }
+}

@@ -1,0 +1,53 @@
+import { GrammyError, HttpError } from "grammy";
+import { codeOf, messageOf } from "../../text/errors.ts";
+import { ChannelError } from "../channel.ts";
+
+/** No connection was made, so nothing can have been delivered. */
+const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH)$|CERT/;
+
+const BAD_MARKUP = /can't parse entities|entities[ _]too[ _]long|message is too long|wrong (http )?url/i;
+
+/** Telegram answers 404 when the token is not even of the right form. */
+export function isBadToken(error: unknown): boolean {
+  return error instanceof GrammyError && (error.error_code === 401 || error.error_code === 404);
+}
+
+function refusal(error: GrammyError, channel: string): ChannelError {
+  const { error_code: status, description, parameters } = error;
+  const said = `Telegram answered ${status}: ${description}`;
+  if (isBadToken(error)) {
+    // Temporary for a send: the answer keeps until the operator has mended the token.
+    const remedy = `Check channel_list.${channel}.settings.token or PICOCLAW_CHANNELS_TELEGRAM_TOKEN.`;
+    return new ChannelError("temporary", `Telegram rejected the bot token (${status}). ${remedy}`);
+  }
+  if (status === 409) {
+    const cause = /webhook/i.test(description) ? "has set a webhook for" : "is polling with";
+    return new ChannelError(
+      "temporary",
+      `Telegram reports a conflict (409): another program ${cause} this bot token. Stop it, or use another bot.`,
+    );
+  }
+  if (status === 429) return new ChannelError("temporary", said, (parameters.retry_after ?? 1) * 1000);
+  if (status === 502 || status === 504) return new ChannelError("unknown", said);
+  if (status >= 500) return new ChannelError("temporary", said);
+  if (!status)
+    return new ChannelError(
+      "temporary",
+      `The reply is not the Bot API's. Check channel_list.${channel}.settings.base_url.`,
+    );
+  return new ChannelError(status === 400 && BAD_MARKUP.test(description) ? "markup" : "permanent", said);
+}
+
+export function telegramFailure(error: unknown, channel: string): ChannelError {
+  if (error instanceof GrammyError) return refusal(error, channel);
+  if (!(error instanceof HttpError)) return new ChannelError("temporary", messageOf(error));
+  // Only the code is passed on: the message holds the URL, and the URL holds the token.
+  const code = codeOf(error.error);
+  if (code && NOT_CONNECTED.test(code))
+    return new ChannelError("temporary", `Telegram could not be reached (${code}).`);
+  const aborted = error.error instanceof Error && error.error.name === "AbortError";
+  return new ChannelError(
+    "unknown",
+    aborted ? "Telegram did not answer in time." : `Telegram gave no readable answer${code ? ` (${code})` : ""}.`,
+  );
+}

@@ -1,0 +1,30 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Half a second after the first failure, doubling up to `maxMs`. */
+export function backoffMs(failures: number, maxMs: number): number {
+  return Math.min(500 * 2 ** (failures - 1), maxMs);
+}
+
+/** Sleeps, but returns early on an abort. */
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  await sleep(ms, undefined, { signal }).catch(() => {});
+}
+
+/** Gives `work` a signal that aborts after `ms` or with `outer`. AbortSignal.any would pile up on a long-lived `outer`. */
+export async function within<Result>(
+  ms: number,
+  outer: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  const timer = setTimeout(abort, ms);
+  if (outer.aborted) abort();
+  outer.addEventListener("abort", abort);
+  try {
+    return await work(controller.signal);
+  } finally {
+    clearTimeout(timer);
+    outer.removeEventListener("abort", abort);
+  }
+}

@@ -1,0 +1,74 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import { escapeControls } from "../text/controls.ts";
+import { codeOf, messageOf } from "../text/errors.ts";
+import { VERSION } from "./version.ts";
+
+const program = new Command("picoclaw")
+  .description("The chat agent you can see through.")
+  .version(VERSION)
+  .option("--no-color", "print no colours")
+  .on("option:no-color", () => {
+    process.env.NO_COLOR = "1";
+  });
+
+// Commands load on demand, so each pays only for what it uses.
+
+program
+  .command("gateway")
+  .alias("g")
+  .description("connect the chat channels to the agent")
+  .option("-d, --debug", "log at DEBUG, with previews of the prompt and of tool results")
+  .option("-T, --no-truncate", "keep strings whole in DEBUG entries (needs -d)")
+  .option("-E, --allow-empty", "start although no default model is configured")
+  .option("--host <host>", "override gateway.host for this run")
+  .action(async (flags) => (await import("./gateway.ts")).gatewayCommand(flags));
+
+program
+  .command("agent")
+  .description("talk to the agent in this terminal")
+  .option("-m, --message <text>", "ask once and exit")
+  .option("-s, --session <name>", "the conversation to go on with", "cli:default")
+  .option("--model <name>", "override agents.defaults.model_name for this run")
+  .option("-d, --debug", "log at DEBUG, to standard error")
+  .action(async (flags) => (await import("./agent.ts")).agentCommand(flags));
+
+program
+  .command("demo")
+  .description("try the gateway in a scratch workspace, with or without a model")
+  .action(async () => (await import("./demo.ts")).demoCommand());
+
+program
+  .command("config")
+  .description("inspect the configuration")
+  .command("show")
+  .description("print each effective value and where it came from")
+  .option("--json", "print JSON")
+  .action(async (flags) => (await import("./config-show.ts")).configShowCommand(flags));
+
+program
+  .command("version")
+  .alias("v")
+  .description("print the version")
+  .action(() =>
+    console.log(`picoclaw-ts ${VERSION} (Node ${process.versions.node}, ${process.platform}-${process.arch})`),
+  );
+
+// A reader such as `head` may leave early. That is no reason to drop a turn.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    if (codeOf(error) !== "EPIPE") throw error;
+  });
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`Error: ${messageOf(error).split("\n").map(escapeControls).join("\n")}`);
+  process.exitCode = 1;
+}
+// Exit is explicit so that no stray socket or timer holds it up, and waits for pipes, which are written in the background.
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),
+);
+process.exit();

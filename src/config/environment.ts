@@ -1,0 +1,28 @@
+import { didYouMean, type Reader } from "./reader.ts";
+import { channelEnvPrefix, ENV_PREFIX, LACKING_CHANNEL_TYPES, rootSchema, telegramSchema } from "./schema.ts";
+import { Ignored, leavesOf, switchedOn } from "./setting.ts";
+
+const OUTSIDE_THE_SCHEMA = ["HOME", "CONFIG", "KEY_PASSPHRASE", "SSH_KEY_PATH"].map((name) => ENV_PREFIX + name);
+
+/** A misspelt variable is as easy to miss as a misspelt key, so it gets the same warnings. */
+export function checkVariableNames(reader: Reader): void {
+  const leaves = [
+    ...leavesOf(rootSchema, ENV_PREFIX),
+    ...leavesOf(telegramSchema, channelEnvPrefix("telegram")),
+    ...LACKING_CHANNEL_TYPES.map((type) => ({
+      node: new Ignored(switchedOn),
+      env: channelEnvPrefix(type).slice(0, -1),
+    })),
+  ];
+  const known = [
+    ...OUTSIDE_THE_SCHEMA,
+    ...leaves.flatMap(({ node, env }) => (env && !(node instanceof Ignored) ? [env] : [])),
+  ];
+  for (const [name, value] of Object.entries(reader.env)) {
+    if (!name.startsWith(ENV_PREFIX) || known.includes(name)) continue;
+    const node = leaves.find(({ env }) => `${name}_`.startsWith(`${env}_`))?.node;
+    if (!(node instanceof Ignored))
+      reader.warnings.push(`Unknown variable ${name} is ignored.${didYouMean(name, known)}`);
+    else if (node.isOn(value)) reader.lacking.add(name);
+  }
+}

@@ -1,0 +1,83 @@
+import { readFile } from "node:fs/promises";
+import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { isObject } from "../run/messages.ts";
+import { codeOf, messageOf } from "../text/errors.ts";
+
+export type Document = Record<string, unknown>;
+
+/** The decoder drops a byte-order mark. */
+export function decode(bytes: Uint8Array): string {
+  return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+}
+
+async function readText(path: string): Promise<string | undefined> {
+  try {
+    return decode(await readFile(path));
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    if (codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA")
+      throw new Error(`${path} is not UTF-8 text. Save it as UTF-8.`);
+    throw new Error(`Cannot read ${path}: ${messageOf(error)}`);
+  }
+}
+
+function asDocument(path: string, value: unknown): Document {
+  if (value === undefined || value === null) return {};
+  if (!isObject(value)) throw new Error(`${path} must hold an object of settings.`);
+  return value;
+}
+
+function parsedValue(node: Node, source: string): unknown {
+  const children = node.children ?? [];
+  if (node.type === "array") return children.map((child) => parsedValue(child, source));
+  if (node.type === "object") {
+    return Object.fromEntries(
+      children.map(({ children: [key, value] = [] }) => [key?.value, value && parsedValue(value, source)]),
+    );
+  }
+  // An id too long for a double would silently become somebody else's.
+  const tooLong = node.type === "number" && Number.isInteger(node.value) && !Number.isSafeInteger(node.value);
+  return tooLong ? source.slice(node.offset, node.offset + node.length) : node.value;
+}
+
+const inWords = (code: string): string => code.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase();
+
+// Syntax errors give a position and never the line itself, which may hold a secret.
+
+export async function readJson(path: string): Promise<Document | undefined> {
+  const source = await readText(path);
+  if (source === undefined) return undefined;
+  const errors: ParseError[] = [];
+  const tree = parseTree(source, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [error] = errors;
+  if (error) {
+    const lines = source.slice(0, error.offset).split(/\r\n|\r|\n/);
+    const position = `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
+    throw new Error(`${path} is not valid JSON: ${inWords(printParseErrorCode(error.error))} at ${position}.`);
+  }
+  return asDocument(path, tree && parsedValue(tree, source));
+}
+
+export async function readYaml(path: string): Promise<Document | undefined> {
+  const source = await readText(path);
+  if (source === undefined) return undefined;
+  const { default: yaml } = await import("yaml");
+  const document = yaml.parseDocument(source, { intAsBigInt: true });
+  const [error] = document.errors;
+  if (error) throw new Error(`${path} is not valid YAML: ${inWords(error.code)} at line ${error.linePos?.[0].line}.`);
+  return asDocument(
+    path,
+    document.toJS({ reviver: (_, value) => (typeof value === "bigint" ? String(value) : value) }),
+  );
+}
+
+export function valueAt(document: unknown, path: string): unknown {
+  return path
+    .split(".")
+    .reduce((value, key) => (isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined), document);
+}
+
+export function objectAt(document: unknown, path: string): Document {
+  const value = valueAt(document, path);
+  return isObject(value) ? value : {};
+}

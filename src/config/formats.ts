@@ -1,0 +1,116 @@
+import { isIP } from "node:net";
+import { isObject, type JsonObject } from "../run/messages.ts";
+
+export interface Format<Value> {
+  /** Completes "expected …" in errors, and is the type in the reference. */
+  allowed: string;
+  /** Undefined for a wrong value. Environment variables arrive as text, and people quote things, so text is read too. */
+  read(value: unknown, fromEnv: boolean): Value | undefined;
+}
+
+/** A long number has already become text, with all its digits. */
+function asText(value: unknown): string | undefined {
+  return typeof value === "string" || typeof value === "number" ? String(value).trim() : undefined;
+}
+
+function textFormat<Value>(allowed: string, read: (text: string) => Value | undefined): Format<Value> {
+  return {
+    allowed,
+    read(value) {
+      const given = asText(value);
+      return given === undefined ? undefined : read(given);
+    },
+  };
+}
+
+export const text = textFormat("text", (given) => given);
+
+/** A pasted key that kept a line break or gained a curly quote could not be sent in a header. */
+export const token = textFormat("ASCII text without spaces", (given) => (/^[!-~]*$/.test(given) ? given : undefined));
+
+export const boolean: Format<boolean> = {
+  allowed: "true or false (also t/f, 1/0, yes/no, on/off)",
+  read(value) {
+    if (typeof value === "boolean") return value;
+    const word = asText(value)?.toLowerCase() ?? "";
+    if (["true", "t", "1", "yes", "on"].includes(word)) return true;
+    return ["false", "f", "0", "no", "off"].includes(word) ? false : undefined;
+  },
+};
+
+interface Range {
+  min?: number;
+  max?: number;
+  /** PicoClaw reads 0 or less as "not set" for some keys, and writes 0 for them. */
+  zeroMeans?: number;
+}
+
+function numeric(noun: string, pattern: RegExp, { min = 0, max, zeroMeans }: Range): Format<number> {
+  const range = max === undefined ? ` from ${min}` : ` from ${min} to ${max}`;
+  const allowed =
+    zeroMeans === undefined ? noun + range : `${noun}${max ? ` up to ${max}` : ""} (0 means ${zeroMeans})`;
+  return textFormat(allowed, (given) => {
+    if (!pattern.test(given)) return undefined;
+    const value = Number(given);
+    if (zeroMeans !== undefined && value <= 0) return zeroMeans;
+    return value >= min && value <= (max ?? Number.MAX_SAFE_INTEGER) ? value : undefined;
+  });
+}
+
+export const integer = (range: Range = {}): Format<number> => numeric("a whole number", /^-?\d+$/, range);
+export const number = (range: Range = {}): Format<number> => numeric("a number", /^-?(\d+|\d*\.\d+)$/, range);
+
+export function oneOf<const Word extends string>(
+  words: readonly Word[],
+  aliases: Record<string, NoInfer<Word>> = {},
+): Format<Word> {
+  const known = new Map([...words.map((word) => [word, word] as const), ...Object.entries(aliases)]);
+  return textFormat(`one of ${words.join(", ")}`, (given) => known.get(given.toLowerCase()));
+}
+
+export const url = textFormat("an http or https URL", (given) =>
+  /^https?:\/\//i.test(given) && URL.canParse(given) ? given.replace(/\/+$/, "") : undefined,
+);
+
+export const host = textFormat("a host name or an IP address, with no port", (given) => {
+  const name = given.toLowerCase().replace(/^\[(.*)\]$/, "$1");
+  if (name === "*") return "0.0.0.0";
+  return isIP(name) || /^(?![\d.]+$)[a-z\d][a-z\d-]*(\.[a-z\d][a-z\d-]*)*$/.test(name) ? name : undefined;
+});
+
+export const pattern = textFormat("a regular expression", (given) => {
+  try {
+    // Go, and so PicoClaw, writes the flag inside the pattern.
+    return given.startsWith("(?i)") ? new RegExp(given.slice(4), "i") : new RegExp(given);
+  } catch {
+    return undefined;
+  }
+});
+
+/** One item stands for a list of one. Only an environment variable is split at commas. */
+export function listOf<Item>(item: Format<Item>, plural: string): Format<Item[]> {
+  return {
+    allowed: `a list of ${plural}`,
+    read(value, fromEnv) {
+      const given: unknown[] = fromEnv ? String(value).split(/[,，]/) : [value].flat();
+      const items = given.filter((each) => each !== null && asText(each) !== "").map((each) => item.read(each, false));
+      return items.every((each) => each !== undefined) ? items : undefined;
+    },
+  };
+}
+
+export const object: Format<JsonObject> = {
+  allowed: "an object",
+  read: (value) => (isObject(value) ? (value as JsonObject) : undefined),
+};
+
+export const headers: Format<Record<string, string>> = {
+  allowed: "an object of header names and ASCII values",
+  read(value) {
+    if (!isObject(value)) return undefined;
+    const entries = Object.entries(value).map(([name, given]) => [name.toLowerCase(), asText(given) ?? "\n"] as const);
+    return entries.every(([name, given]) => /^[\w-]+$/.test(name) && /^[ -~]*$/.test(given))
+      ? Object.fromEntries(entries)
+      : undefined;
+  },
+};

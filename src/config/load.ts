@@ -1,0 +1,89 @@
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { checkVariableNames } from "./environment.ts";
+import { type Document, readJson, readYaml, valueAt } from "./files.ts";
+import { boolean, integer } from "./formats.ts";
+import { readChannels, readModels } from "./lists.ts";
+import { type EffectiveValue, type Layer, Reader } from "./reader.ts";
+import { type Config, ENV_PREFIX, rootSchema } from "./schema.ts";
+import { type Env, secretsIn } from "./secrets.ts";
+import { CONFIG_VERSION, upgrade } from "./upgrade.ts";
+
+export interface LoadedConfig {
+  config: Config;
+  home: string;
+  /** Where the file was looked for. */
+  path: string;
+  found: boolean;
+  /** The environment, less its empty variables. */
+  env: Env;
+  effective: EffectiveValue[];
+  warnings: string[];
+  secrets: string[];
+}
+
+const expanded = (path: string): string => resolve(path.replace(/^~(?=$|[/\\])/, () => homedir()));
+
+/** Ignoring these, as we do other keys that we lack, would misread the file or keep text that must not be kept. */
+function refuseUnsupported(file: Document, path: string, env: Env): void {
+  const version = integer({ max: CONFIG_VERSION }).read(file.version ?? 0, false);
+  if (version === undefined) {
+    throw new Error(
+      `unsupported config version: ${JSON.stringify(file.version)} in ${path}. Expected 0 to ${CONFIG_VERSION}.`,
+    );
+  }
+  const persist =
+    env.PICOCLAW_DEBUG_PERSIST_PROMPT_BODIES ??
+    env.PERSIST_PROMPT_BODIES ??
+    valueAt(file, "debug.persist_prompt_bodies");
+  if (boolean.read(persist ?? true, false) !== true) {
+    throw new Error(
+      "debug.persist_prompt_bodies (PERSIST_PROMPT_BODIES) must be true or unset: this version always stores message text.",
+    );
+  }
+}
+
+/** Reads and never writes. Throws one error that lists every wrong value. */
+export async function loadConfig(variables: Env, flags: readonly Layer[] = []): Promise<LoadedConfig> {
+  const env: Env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value?.trim()));
+  const home = expanded(env.PICOCLAW_HOME ?? "~/.picoclaw");
+  const path = expanded(env.PICOCLAW_CONFIG ?? join(home, "config.json"));
+  const securityPath = join(dirname(path), ".security.yml");
+  const [json, yaml] = await Promise.all([readJson(path), readYaml(securityPath)]);
+  refuseUnsupported(json ?? {}, path, env);
+
+  const file = { source: path, values: upgrade(json ?? {}) };
+  const security = { source: securityPath, values: upgrade(yaml ?? {}) };
+  const reader = new Reader(env, dirname(path));
+  const { agents, gateway, tools } = reader.read(rootSchema, { at: "", envPrefix: ENV_PREFIX, files: [file], flags });
+  const config = {
+    agents,
+    gateway,
+    tools,
+    model_list: readModels(reader, file, security),
+    channels: readChannels(reader, file, security),
+  };
+  if (reader.errors.length > 0) throw new Error(["The configuration is not valid:", ...reader.errors].join("\n  "));
+
+  agents.defaults.workspace = expanded(agents.defaults.workspace || join(home, "workspace"));
+  const effective = reader.effective.map((entry) =>
+    entry.key === "agents.defaults.workspace" ? { ...entry, value: agents.defaults.workspace } : entry,
+  );
+
+  checkVariableNames(reader);
+  const { warnings, lacking } = reader;
+  if (!json && env.PICOCLAW_CONFIG) warnings.push(`PICOCLAW_CONFIG names ${path}, which does not exist.`);
+  if (lacking.size > 0) warnings.push(`Not supported by this version, and so ignored: ${[...lacking].join(", ")}.`);
+
+  const ours = Object.fromEntries(Object.entries(env).filter(([name]) => name.startsWith(ENV_PREFIX)));
+  return {
+    config,
+    home,
+    path,
+    found: Boolean(json),
+    env,
+    effective,
+    warnings,
+    secrets: secretsIn([json, yaml, ours, config]),
+  };
+}

@@ -1,0 +1,16 @@
+import type { Sender } from "../channels/channel.ts";
+import type { Trust } from "../run/principal.ts";
+
+function names(entry: string, type: string, { id, username }: Sender): boolean {
+  const wanted = entry.toLowerCase();
+  if (wanted.startsWith("@")) return wanted.slice(1) === username?.toLowerCase();
+  // In `123|alice` only the id counts: a username can pass to someone else.
+  const [account] = wanted.split("|", 1);
+  return account === id.toLowerCase() || account === `${type}:${id}`.toLowerCase();
+}
+
+/** Undefined for a sender who is not admitted. */
+export function trustOf(allowFrom: readonly string[], channelType: string, sender: Sender): Trust | undefined {
+  if (allowFrom.some((entry) => names(entry, channelType, sender))) return "member";
+  return allowFrom.includes("*") ? "guest" : undefined;
+}

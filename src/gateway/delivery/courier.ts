@@ -1,0 +1,108 @@
+import { type Channel, ChannelError, type SendKind } from "../../channels/channel.ts";
+import { pause, within } from "../../channels/waiting.ts";
+import type { Address } from "../../run/principal.ts";
+import { messageOf } from "../../text/errors.ts";
+import { type RichText, unstyled } from "../../text/rich.ts";
+import { Bucket, type Priority } from "./bucket.ts";
+
+const REQUEST_TIMEOUT_MS = 10_000;
+
+export interface Urgency {
+  /** Stop waiting for the chat's own pace. A pause that the platform asked for still holds. */
+  hurry: AbortSignal;
+  /** Stop waiting for that too; the caller will not send. */
+  giveUp: AbortSignal;
+}
+
+export function asChannelError(error: unknown): ChannelError {
+  return error instanceof ChannelError ? error : new ChannelError("unknown", messageOf(error));
+}
+
+/** Makes one channel's calls: at its pace, within a timeout, and never during a pause that the platform asked for. */
+export class Courier {
+  readonly #overall: Bucket;
+  readonly #chats = new Map<string, { bucket: Bucket; pausedUntil: number }>();
+  #sweepAt = 1000;
+
+  constructor(
+    readonly channel: Channel,
+    private readonly stop: AbortSignal,
+  ) {
+    this.#overall = new Bucket(channel.pace.overall);
+  }
+
+  /** Waits for a turn to call this chat, and resolves with whether there was a wait. Decide what to send after it. */
+  async turn({ chat }: Address, priority: Priority, urgency?: Urgency): Promise<boolean> {
+    const giveUp = urgency?.giveUp ?? this.stop;
+    let held = false;
+    do {
+      for (let ms = this.#pauseLeft(chat); ms > 0 && !giveUp.aborted; ms = this.#pauseLeft(chat)) {
+        held = true;
+        await pause(ms, giveUp);
+      }
+      if (giveUp.aborted) return held;
+      if (await this.#chat(chat).bucket.take(priority, urgency?.hurry)) held = true;
+      if (await this.#overall.take(priority)) held = true;
+    } while (this.#pauseLeft(chat) > 0);
+    return held;
+  }
+
+  isPaused({ chat }: Address): boolean {
+    return this.#pauseLeft(chat) > 0;
+  }
+
+  send(to: Address, text: RichText, kind: SendKind): Promise<string> {
+    return this.#withPlainFallback(to, text, (shown, signal) => this.channel.send(to, shown, kind, signal));
+  }
+
+  edit(to: Address, id: string, text: RichText): Promise<void> {
+    return this.#withPlainFallback(to, text, (shown, signal) => this.channel.edit(to, id, shown, signal));
+  }
+
+  /** Typing takes no turn: platforms do not count it as a message. */
+  async showTyping(to: Address): Promise<void> {
+    const { typing } = this.channel;
+    if (typing && !this.isPaused(to)) await this.#call(to, (signal) => typing.show(to, signal));
+  }
+
+  async #withPlainFallback<Result>(
+    to: Address,
+    text: RichText,
+    call: (text: RichText, signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    try {
+      return await this.#call(to, (signal) => call(text, signal));
+    } catch (error) {
+      if (asChannelError(error).failure !== "markup") throw error;
+      return this.#call(to, (signal) => call(unstyled(text), signal));
+    }
+  }
+
+  async #call<Result>({ chat }: Address, call: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    try {
+      return await within(REQUEST_TIMEOUT_MS, this.stop, call);
+    } catch (error) {
+      const { retryAfterMs = 0 } = asChannelError(error);
+      const state = this.#chat(chat);
+      state.pausedUntil = Math.max(state.pausedUntil, performance.now() + retryAfterMs);
+      throw error;
+    }
+  }
+
+  #pauseLeft(chat: string): number {
+    return (this.#chats.get(chat)?.pausedUntil ?? 0) - performance.now();
+  }
+
+  #chat(chat: string): { bucket: Bucket; pausedUntil: number } {
+    const known = this.#chats.get(chat);
+    if (known) return known;
+    if (this.#chats.size >= this.#sweepAt) {
+      for (const [other, { bucket }] of this.#chats)
+        if (bucket.idle && this.#pauseLeft(other) <= 0) this.#chats.delete(other);
+      this.#sweepAt = Math.max(1000, 2 * this.#chats.size);
+    }
+    const state = { bucket: new Bucket(this.channel.pace.perChat(chat)), pausedUntil: 0 };
+    this.#chats.set(chat, state);
+    return state;
+  }
+}

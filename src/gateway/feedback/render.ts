@@ -1,0 +1,84 @@
+import type { ProgressStep, ToolFeedback } from "../../bus/messages.ts";
+import { sizeOf } from "../../channels/markdown/split.ts";
+import { clip } from "../../text/clip.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { type Line, plainLines, type RichText, type Span } from "../../text/rich.ts";
+
+type CallStep = Extract<ProgressStep, { kind: "call" }>;
+
+export interface Look {
+  separate: boolean;
+  /** Set for a run's last message, once the run has ended. */
+  ended?: ToolFeedback["ended"];
+  now: number;
+  maxLength: number;
+}
+
+/** Room for a step's first line, the count of folded steps and the closing line. */
+const FRAME_LENGTH = 350;
+
+const ENDINGS = { completed: "", failed: "✗ The turn failed.", cancelled: "■ Stopped." };
+
+/** Elapsed time moves in steps, because each change costs an edit. */
+const tickOf = (elapsedMs: number): number => (elapsedMs < 60_000 ? 5000 : 30_000);
+
+export function msToNextTick(steps: readonly ProgressStep[], now: number): number | undefined {
+  const last = steps.at(-1);
+  if (last?.kind !== "call" || last.result) return undefined;
+  const elapsed = Math.max(0, now - last.startedAt);
+  return tickOf(elapsed) - (elapsed % tickOf(elapsed));
+}
+
+/** The name and the reason are set as code, where nothing in them can turn into a mention or a link. */
+function heading({ tool, startedAt, result }: CallStep, { separate, now }: Look): Span[] {
+  const line = (mark: string, ms?: number): Span[] => [
+    { text: `${mark} ` },
+    { text: tool, code: true },
+    ...(ms === undefined ? [] : [{ text: ` · ${formatDuration(ms)}` }]),
+  ];
+  if (result && result.outcome !== "ok")
+    return [...line("✗", result.durationMs), { text: " · " }, { text: result.reason || result.outcome, code: true }];
+  if (separate) return line("🔧");
+  if (result) return line("✓", result.durationMs);
+  const elapsed = Math.max(0, now - startedAt);
+  return line("🔧", elapsed - (elapsed % tickOf(elapsed)) || undefined);
+}
+
+function stepLines(step: ProgressStep, look: Look): readonly Line[] {
+  if (step.kind === "interim") return step.text;
+  if (step.kind === "note") return plainLines(`↻ ${step.text}`);
+  // `max_args_length` can be set above what the platform takes, and a code point can be two units long.
+  const room = look.maxLength - FRAME_LENGTH;
+  let preview = clip(step.arguments, room);
+  if (preview.length > room) preview = clip(preview, Math.floor(room / 2));
+  return [{ spans: heading(step, look) }, ...plainLines(preview, { codeBlock: "json" })];
+}
+
+function foldedLine(steps: readonly ProgressStep[]): Line[] {
+  const failed = steps.filter((step) => step.kind === "call" && step.result && step.result.outcome !== "ok").length;
+  return plainLines(
+    `… ${steps.length} earlier ${steps.length === 1 ? "step" : "steps"}${failed ? `, ${failed} failed` : ""}`,
+  );
+}
+
+/** Whether the steps can share a message and still leave room for one to turn into a failure. */
+export function fitTogether(steps: readonly ProgressStep[], look: Look): boolean {
+  return sizeOf(steps.flatMap((step) => stepLines(step, look))) <= look.maxLength - FRAME_LENGTH;
+}
+
+/** One message's text. The oldest steps fold into a count when they do not all fit. */
+export function renderProgress(steps: readonly ProgressStep[], look: Look): RichText {
+  if (steps.length === 0) return plainLines("The turn has ended. Its steps are no longer stored.");
+  const ending = look.separate || !look.ended ? "" : ENDINGS[look.ended];
+  const blocks = steps.map((step) => stepLines(step, look));
+  let shown: RichText = [];
+  for (let folded = 0; folded < steps.length; folded++) {
+    shown = [
+      ...(folded ? foldedLine(steps.slice(0, folded)) : []),
+      ...blocks.slice(folded).flat(),
+      ...(ending ? plainLines(ending) : []),
+    ];
+    if (sizeOf(shown) <= look.maxLength) break;
+  }
+  return shown;
+}

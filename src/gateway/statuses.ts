@@ -1,0 +1,43 @@
+import type { ChannelStatus } from "../channels/channel.ts";
+import type { Logger } from "../log/logger.ts";
+import type { Masker } from "../text/mask.ts";
+
+/** What each channel last said of itself. Changes are logged; repeats are not. */
+export class Statuses {
+  readonly #statuses: Map<string, ChannelStatus>;
+  #allReported?: () => void;
+
+  /** Resolves once every channel has tried to connect. */
+  readonly reported: Promise<void>;
+
+  constructor(
+    channels: readonly string[],
+    private readonly log: Logger,
+    private readonly masker: Masker,
+  ) {
+    this.#statuses = new Map(channels.map((name) => [name, { state: "starting" }]));
+    this.reported = new Promise((resolve) => {
+      this.#allReported = resolve;
+    });
+    this.#checkReported();
+  }
+
+  get all(): Record<string, ChannelStatus> {
+    return Object.fromEntries(this.#statuses);
+  }
+
+  set(channel: string, reported: ChannelStatus): void {
+    const status = "reason" in reported ? { ...reported, reason: this.masker.redact(reported.reason) } : reported;
+    if (JSON.stringify(status) === JSON.stringify(this.#statuses.get(channel))) return;
+    this.#statuses.set(channel, status);
+    if (!("reason" in status)) this.log.info("Channel is up", { channel });
+    else if (status.state === "down")
+      this.log.warn(`Channel is down and will be tried again. ${status.reason}`, { channel });
+    else this.log.error(`Channel has stopped. ${status.reason}`, { channel });
+    this.#checkReported();
+  }
+
+  #checkReported(): void {
+    if ([...this.#statuses.values()].every(({ state }) => state !== "starting")) this.#allReported?.();
+  }
+}

@@ -1,0 +1,78 @@
+export interface Provider {
+  name: string;
+  /** Absent for a provider that does not speak chat completions. */
+  base?: string;
+  aliases?: readonly string[];
+  /** Runs on the operator's own machine, so needs no key. */
+  local?: boolean;
+  /** The stem of its usual variables, where that is not its name in upper case. */
+  variable?: string;
+}
+
+const DASHSCOPE = "aliyuncs.com/compatible-mode/v1";
+
+export const PROVIDERS: readonly Provider[] = [
+  { name: "openai", base: "https://api.openai.com/v1", aliases: ["gpt"] },
+  { name: "anthropic", base: "https://api.anthropic.com/v1", aliases: ["claude"] },
+  { name: "openrouter", base: "https://openrouter.ai/api/v1" },
+  { name: "deepseek", base: "https://api.deepseek.com/v1" },
+  { name: "groq", base: "https://api.groq.com/openai/v1" },
+  { name: "mistral", base: "https://api.mistral.ai/v1" },
+  { name: "cerebras", base: "https://api.cerebras.ai/v1" },
+  { name: "nvidia", base: "https://integrate.api.nvidia.com/v1" },
+  { name: "venice", base: "https://api.venice.ai/api/v1" },
+  { name: "avian", base: "https://api.avian.io/v1" },
+  { name: "novita", base: "https://api.novita.ai/openai" },
+  { name: "vivgrid", base: "https://api.vivgrid.com/v1" },
+  { name: "zhipu", base: "https://open.bigmodel.cn/api/paas/v4", aliases: ["glm"] },
+  { name: "zai", base: "https://api.z.ai/api/coding/paas/v4", aliases: ["z.ai", "z-ai"] },
+  { name: "moonshot", base: "https://api.moonshot.cn/v1", aliases: ["kimi"] },
+  { name: "volcengine", base: "https://ark.cn-beijing.volces.com/api/v3", aliases: ["doubao"] },
+  { name: "siliconflow", base: "https://api.siliconflow.cn/v1" },
+  { name: "shengsuanyun", base: "https://router.shengsuanyun.com/api/v1" },
+  { name: "minimax", base: "https://api.minimaxi.com/v1" },
+  { name: "longcat", base: "https://api.longcat.chat/openai" },
+  { name: "modelscope", base: "https://api-inference.modelscope.cn/v1" },
+  { name: "mimo", base: "https://api.xiaomimimo.com/v1" },
+  { name: "qwen-portal", base: `https://dashscope.${DASHSCOPE}`, aliases: ["qwen", "tongyi"], variable: "DASHSCOPE" },
+  {
+    name: "qwen-intl",
+    base: `https://dashscope-intl.${DASHSCOPE}`,
+    aliases: ["qwen-international", "dashscope-intl"],
+    variable: "DASHSCOPE",
+  },
+  { name: "qwen-us", base: `https://dashscope-us.${DASHSCOPE}`, aliases: ["dashscope-us"], variable: "DASHSCOPE" },
+  {
+    name: "alibaba-coding",
+    base: "https://coding-intl.dashscope.aliyuncs.com/v1",
+    aliases: ["coding-plan", "qwen-coding"],
+  },
+  { name: "ollama", base: "http://localhost:11434/v1", local: true },
+  { name: "llamacpp", base: "http://localhost:8080/v1", aliases: ["llama.cpp", "llama-cpp"], local: true },
+  { name: "vllm", base: "http://localhost:8000/v1", local: true },
+  { name: "lmstudio", base: "http://localhost:1234/v1", local: true },
+  { name: "litellm", base: "http://localhost:4000/v1", local: true },
+  { name: "gpt4free", base: "http://localhost:1337/v1", aliases: ["g4f"], local: true },
+  // Listed so that they get a clear error. Taken for part of a model id, they would send their key to OpenAI.
+  { name: "anthropic-messages" },
+  { name: "alibaba-coding-anthropic", aliases: ["coding-plan-anthropic"] },
+  { name: "gemini", aliases: ["google"] },
+  { name: "azure", aliases: ["azure-openai"] },
+  { name: "bedrock" },
+  { name: "antigravity" },
+  { name: "claude-cli" },
+  { name: "codex-cli" },
+  { name: "github-copilot", aliases: ["copilot", "github_copilot"] },
+];
+
+export function providerNamed(name: string): Provider | undefined {
+  const wanted = name.toLowerCase();
+  return PROVIDERS.find((provider) => provider.name === wanted || provider.aliases?.includes(wanted));
+}
+
+export function variablesOf({ name, variable = name.toUpperCase().replaceAll("-", "_") }: Provider): {
+  key: string;
+  base: string;
+} {
+  return { key: `${variable}_API_KEY`, base: `${variable}_BASE_URL` };
+}

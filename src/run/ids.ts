@@ -1,0 +1,16 @@
+import { randomInt } from "node:crypto";
+
+const ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyz";
+
+function randomText(length: number): string {
+  return Array.from({ length }, () => ALPHABET[randomInt(ALPHABET.length)]).join("");
+}
+
+export function newRunId(): string {
+  return `run-${randomText(16)}`;
+}
+
+/** Nine letters and digits: the one form that every provider accepts. */
+export function newCallId(): string {
+  return randomText(9);
+}

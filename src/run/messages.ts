@@ -1,0 +1,79 @@
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+
+export interface TextPart {
+  type: "text";
+  text: string;
+}
+
+export interface ReasoningPart {
+  type: "reasoning";
+  text: string;
+}
+
+export interface ToolCall {
+  type: "tool_call";
+  /** Our own id. Providers leave theirs out or reuse them. */
+  id: string;
+  name: string;
+  /** As the model wrote them, so possibly not JSON. */
+  arguments: string;
+  provider?: ProviderData;
+}
+
+/** What a protocol needs back in later requests, by protocol name. Only that protocol reads it. */
+export type ProviderData = Record<string, JsonObject>;
+
+export type ToolOutcome =
+  "ok" | "failed" | "invalid" | "unknown_tool" | "denied" | "timeout" | "interrupted" | "cancelled";
+
+export interface UserMessage {
+  role: "user";
+  parts: TextPart[];
+  /** What changes every turn. It rides here so that the system prompt stays a stable, cacheable prefix. */
+  context: JsonObject;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  parts: (TextPart | ReasoningPart | ToolCall)[];
+  provider?: ProviderData;
+}
+
+export interface ToolMessage {
+  role: "tool";
+  callId: string;
+  outcome: ToolOutcome;
+  parts: TextPart[];
+}
+
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+/** A question and all that followed it. History is cut only between turns, so calls and results always pair. */
+export type Turn = Message[];
+
+export function textParts(text: string): TextPart[] {
+  return text ? [{ type: "text", text }] : [];
+}
+
+export function textOf(message: Message): string {
+  return message.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+}
+
+export function callsOf(message: AssistantMessage): ToolCall[] {
+  return message.parts.filter((part) => part.type === "tool_call");
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Undefined unless the model wrote a JSON object. Some servers send nothing at all for "no arguments". */
+export function argumentsOf(call: ToolCall): JsonObject | undefined {
+  try {
+    const value: unknown = JSON.parse(call.arguments.trim() || "{}");
+    return isObject(value) ? (value as JsonObject) : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,62 @@
+import type { AssistantMessage, Message } from "./messages.ts";
+import type { ToolSpec } from "./tool.ts";
+
+export interface ModelRef {
+  /** The name that the operator gave it. */
+  name: string;
+  provider: string;
+  id: string;
+}
+
+export interface ModelRequest {
+  system: string;
+  messages: Message[];
+  tools: ToolSpec[];
+  maxTokens: number;
+  temperature?: number;
+}
+
+export interface Usage {
+  /** Cached tokens included. */
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+}
+
+export type FinishReason = "stop" | "length" | "filtered";
+
+export type FailureKind =
+  | "auth"
+  | "billing"
+  | "rate_limit"
+  | "timeout"
+  | "network"
+  | "server"
+  | "empty"
+  | "context_overflow"
+  | "rejected"
+  | "unconfigured";
+
+export interface ModelFailure {
+  kind: FailureKind;
+  status?: number;
+  retryAfterMs?: number;
+}
+
+/** `response` is the body as it came over the wire, however far it got. */
+export type Attempt = { response: string; usage?: Usage } & (
+  | { ok: true; message: AssistantMessage; finish: FinishReason }
+  | { ok: false; failure: ModelFailure; error: string }
+);
+
+export interface ModelCall {
+  signal: AbortSignal;
+  /** Awaited with the exact request body before it leaves. */
+  sending(body: string): Promise<void>;
+}
+
+export interface Model {
+  ref: ModelRef;
+  /** One attempt. A failure is a result; only an abort, or an error from `sending`, throws. */
+  complete(request: ModelRequest, call: ModelCall): Promise<Attempt>;
+}

@@ -1,0 +1,35 @@
+import type { JsonObject, ToolOutcome } from "./messages.ts";
+import type { Principal } from "./principal.ts";
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** JSON Schema. */
+  parameters: JsonObject;
+}
+
+/** What a tool can touch. Access rules read this and never a tool's name. */
+export type Reach = "read_files" | "write_files" | "network" | "host";
+
+export interface ToolResult {
+  outcome: ToolOutcome;
+  text: string;
+  /** A few words for the chat on why it failed, where the first line of `text` would not say. */
+  reason?: string;
+}
+
+export interface ToolContext {
+  principal: Principal;
+  /** The folder that relative paths start from. */
+  root: string;
+  signal: AbortSignal;
+  /** Removes configured secrets. A tool that shortens text calls it first, so that no half of one is left. */
+  redact(text: string): string;
+}
+
+export interface Tool extends ToolSpec {
+  reach: Reach;
+  /** Whether running it twice does no harm, and so whether a crash may be mended by running it again. */
+  repeatable: boolean;
+  run(args: JsonObject, context: ToolContext): Promise<ToolResult>;
+}

@@ -1,0 +1,74 @@
+import type { Database } from "./database.ts";
+import { type PastTurn, recentTurns } from "./history.ts";
+import { oldestWaiting, type WaitingMessage } from "./inbox.ts";
+import { type PendingSignal, pendingSignals, readRun, type StoredRun } from "./journal.ts";
+import { giveBack, type Lease, type TakenLease, takeLease } from "./leases.ts";
+
+export type Work =
+  | { kind: "open-run"; run: StoredRun; signals: PendingSignal[] }
+  | { kind: "message"; message: WaitingMessage; history: PastTurn[] };
+
+export interface Claim {
+  lease: TakenLease;
+  work: Work;
+}
+
+/** The chats that one process looks after: a whole channel, or one chat of it. */
+export interface Scope {
+  channel: string;
+  chat?: string;
+}
+
+export class Conversations {
+  constructor(
+    private readonly database: Database,
+    private readonly seat: string,
+  ) {}
+
+  /** Takes the lease with the next piece of work: the open run, else the oldest waiting message. */
+  claim(conversation: number, historyBytes: number): Promise<Claim | undefined> {
+    return this.database.transact("write", async (sql) => {
+      const lease = await takeLease(sql, conversation, this.seat);
+      if (!lease) return undefined;
+      const open = await sql.get<{ id: string; number: number }>(
+        "SELECT id, number FROM runs WHERE conversation = ? AND ended_at IS NULL",
+        conversation,
+      );
+      const run = open && (await readRun(sql, open.id));
+      if (run) return { lease, work: { kind: "open-run", run, signals: await pendingSignals(sql, open.number) } };
+      const message = await oldestWaiting(sql, conversation);
+      if (message) {
+        return {
+          lease,
+          work: { kind: "message", message, history: await recentTurns(sql, conversation, historyBytes) },
+        };
+      }
+      await giveBack(sql, lease);
+      return undefined;
+    });
+  }
+
+  /** Resolves with whether a message is waiting. */
+  release(lease: Lease): Promise<boolean> {
+    return this.database.transact("write", async (sql) => {
+      await giveBack(sql, lease);
+      return Boolean(
+        await sql.get("SELECT 1 FROM inbox WHERE conversation = ? AND run IS NULL LIMIT 1", lease.conversation),
+      );
+    });
+  }
+
+  /** Conversations with an open run or a waiting message. */
+  withWork({ channel, chat }: Scope): Promise<number[]> {
+    return this.database.transact("read", async (sql) => {
+      const rows = await sql.all<{ id: number }>(
+        `SELECT id FROM conversations WHERE channel = ? AND chat = coalesce(?, chat) AND id IN (
+           SELECT conversation FROM runs WHERE ended_at IS NULL UNION SELECT conversation FROM inbox WHERE run IS NULL
+         ) ORDER BY id`,
+        channel,
+        chat ?? null,
+      );
+      return rows.map(({ id }) => id);
+    });
+  }
+}

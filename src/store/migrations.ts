@@ -1,0 +1,121 @@
+import type { Database } from "./database.ts";
+
+/** A migration's number is its place here, from 1. Once released, one is never edited: add another. */
+const MIGRATIONS: readonly (readonly string[])[] = [
+  [
+    `CREATE TABLE conversations (
+      id INTEGER PRIMARY KEY AUTOINCREMENT,
+      key TEXT NOT NULL UNIQUE,
+      channel TEXT NOT NULL,
+      chat TEXT NOT NULL,
+      lease_owner TEXT,
+      lease_epoch INTEGER NOT NULL DEFAULT 0
+    )`,
+    `CREATE TABLE chunks (
+      conversation INTEGER NOT NULL,
+      id TEXT NOT NULL,
+      kind TEXT NOT NULL,
+      data BLOB NOT NULL,
+      PRIMARY KEY (conversation, id)
+    )`,
+    `CREATE TABLE inbox (
+      id INTEGER PRIMARY KEY AUTOINCREMENT,
+      conversation INTEGER NOT NULL,
+      bot TEXT NOT NULL,
+      chat TEXT NOT NULL,
+      message_id TEXT NOT NULL,
+      received_at INTEGER NOT NULL,
+      sender TEXT NOT NULL,
+      trust TEXT NOT NULL,
+      address TEXT NOT NULL,
+      body TEXT NOT NULL,
+      run TEXT,
+      UNIQUE (bot, chat, message_id)
+    )`,
+    "CREATE INDEX inbox_waiting ON inbox (conversation, id) WHERE run IS NULL",
+    `CREATE TABLE runs (
+      number INTEGER PRIMARY KEY AUTOINCREMENT,
+      id TEXT NOT NULL UNIQUE,
+      conversation INTEGER NOT NULL,
+      status TEXT NOT NULL,
+      started_at INTEGER NOT NULL,
+      ended_at INTEGER
+    )`,
+    "CREATE UNIQUE INDEX runs_open ON runs (conversation) WHERE ended_at IS NULL",
+    `CREATE TABLE events (
+      run INTEGER NOT NULL,
+      position INTEGER NOT NULL,
+      version INTEGER NOT NULL,
+      type TEXT NOT NULL,
+      at INTEGER NOT NULL,
+      skeleton TEXT NOT NULL,
+      body TEXT,
+      PRIMARY KEY (run, position)
+    )`,
+    `CREATE TABLE signals (
+      id INTEGER PRIMARY KEY AUTOINCREMENT,
+      run INTEGER NOT NULL,
+      signal TEXT NOT NULL
+    )`,
+    `CREATE TABLE turns (
+      conversation INTEGER NOT NULL,
+      run INTEGER NOT NULL,
+      sender TEXT NOT NULL,
+      trust TEXT NOT NULL,
+      bytes INTEGER NOT NULL,
+      body TEXT NOT NULL,
+      PRIMARY KEY (conversation, run)
+    )`,
+    `CREATE TABLE outbox (
+      id INTEGER PRIMARY KEY AUTOINCREMENT,
+      conversation INTEGER NOT NULL,
+      run TEXT NOT NULL,
+      kind TEXT NOT NULL,
+      channel TEXT NOT NULL,
+      address TEXT NOT NULL,
+      body TEXT NOT NULL,
+      status TEXT NOT NULL,
+      created_at INTEGER NOT NULL,
+      settled_at INTEGER,
+      error TEXT
+    )`,
+    "CREATE INDEX outbox_pending ON outbox (channel, id) WHERE status = 'pending'",
+    `CREATE TABLE outbox_parts (
+      outbox INTEGER NOT NULL,
+      part INTEGER NOT NULL,
+      status TEXT NOT NULL,
+      message_id TEXT,
+      PRIMARY KEY (outbox, part)
+    )`,
+    `CREATE TABLE progress_messages (
+      run TEXT NOT NULL,
+      message_id TEXT NOT NULL,
+      channel TEXT NOT NULL,
+      first_notice INTEGER NOT NULL,
+      notices INTEGER NOT NULL,
+      possible_repeat INTEGER NOT NULL,
+      closed INTEGER NOT NULL DEFAULT 0,
+      PRIMARY KEY (run, first_notice)
+    )`,
+    "CREATE INDEX progress_open ON progress_messages (channel) WHERE closed = 0",
+  ],
+];
+
+/** One transaction under the write lock, so processes that start together migrate once. */
+export function migrate(database: Database): Promise<void> {
+  return database.transact("write", async (sql) => {
+    await sql.run("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY, applied_at INTEGER NOT NULL)");
+    const newest = await sql.get<{ version: number | null }>("SELECT max(version) AS version FROM migrations");
+    const version = newest?.version ?? 0;
+    if (version > MIGRATIONS.length) {
+      throw new Error(
+        `it has format ${version}, and this version reads up to ${MIGRATIONS.length}. Upgrade picoclaw-ts`,
+      );
+    }
+    for (const [index, statements] of MIGRATIONS.entries()) {
+      if (index < version) continue;
+      for (const statement of statements) await sql.run(statement);
+      await sql.run("INSERT INTO migrations (version, applied_at) VALUES (?, ?)", index + 1, Date.now());
+    }
+  });
+}

@@ -1,0 +1,127 @@
+import { closeSync, openSync } from "node:fs";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { messageOf } from "../text/errors.ts";
+import type { Access, Database, Sql } from "./database.ts";
+
+const BUSY_TIMEOUT_MS = 5000;
+
+/** Bounds how long one commit keeps the event loop from sockets and timers. */
+const MAX_GROUP = 256;
+
+interface Job {
+  access: Access;
+  /** Does the work, and returns what to call once it is committed. */
+  run(sql: Sql): Promise<() => void>;
+  reject(error: unknown): void;
+}
+
+function connect(path: string, timeout: number): DatabaseSyncInstance {
+  // Created by hand so that only its owner can read it. SQLite gives its side files the same mode.
+  try {
+    closeSync(openSync(path, "wx", 0o600));
+  } catch (error) {
+    // Never reopen an existing file: closing any descriptor of it would drop this process's locks on it.
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  }
+  return new DatabaseSync(path, { timeout });
+}
+
+/** All that is asked for in one turn of the event loop shares one commit, and so at most one wait for the disk. */
+export class SqliteDatabase implements Database {
+  readonly #db: DatabaseSyncInstance;
+  readonly #statements = new Map<string, StatementSyncInstance>();
+  readonly #queue: Job[] = [];
+  #draining?: Promise<void>;
+  #flushing = true;
+
+  readonly #sql: Sql = {
+    all: async (query, ...values) => this.#prepared(query).all(...values),
+    get: async (query, ...values) => this.#prepared(query).get(...values),
+    run: async (query, ...values) => Number(this.#prepared(query).run(...values).changes),
+  };
+
+  constructor(path: string) {
+    this.#db = connect(path, BUSY_TIMEOUT_MS);
+    this.#db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY");
+  }
+
+  transact<Result>(access: Access, work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const run = async (sql: Sql): Promise<() => void> => {
+        const result = await work(sql);
+        return () => resolve(result);
+      };
+      this.#queue.push({ access, run, reject });
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  async close(): Promise<void> {
+    while (this.#draining) await this.#draining;
+    this.#db.close();
+  }
+
+  #prepared(query: string): StatementSyncInstance {
+    const statement = this.#statements.get(query) ?? this.#db.prepare(query);
+    this.#statements.set(query, statement);
+    return statement;
+  }
+
+  #exec(query: string): void {
+    this.#prepared(query).run();
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#queue.length > 0) {
+      await new Promise(setImmediate);
+      const group = this.#queue.splice(0, MAX_GROUP);
+      try {
+        for (const settle of await this.#commit(group)) settle();
+      } catch (error) {
+        if (this.#db.isOpen && this.#db.isTransaction) this.#exec("ROLLBACK");
+        for (const job of group) job.reject(error);
+      }
+    }
+    this.#draining = undefined;
+  }
+
+  async #commit(group: readonly Job[]): Promise<(() => void)[]> {
+    const flush = group.some(({ access }) => access === "flush");
+    if (flush !== this.#flushing) this.#db.exec(`PRAGMA synchronous = ${flush ? "FULL" : "NORMAL"}`);
+    this.#flushing = flush;
+
+    const settlers: (() => void)[] = [];
+    this.#exec(group.every(({ access }) => access === "read") ? "BEGIN" : "BEGIN IMMEDIATE");
+    for (const job of group) {
+      this.#exec("SAVEPOINT job");
+      try {
+        settlers.push(await job.run(this.#sql));
+      } catch (error) {
+        // A full disk ends the whole transaction, and with it the jobs that came before.
+        if (!this.#db.isTransaction) throw error;
+        this.#exec("ROLLBACK TO job");
+        settlers.push(() => job.reject(error));
+      }
+      this.#exec("RELEASE job");
+    }
+    this.#exec("COMMIT");
+    return settlers;
+  }
+}
+
+/**
+ * Takes a lock that the system lifts when this process ends, however it ends; a pid file would be fooled by a
+ * container, where every start has the same pid. Returns the release, or undefined if another process holds it.
+ */
+export function tryLock(path: string): (() => void) | undefined {
+  // The short wait covers a predecessor that was killed a moment ago.
+  const db = connect(path, 500);
+  try {
+    db.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+    return () => db.close();
+  } catch (error) {
+    db.close();
+    if (messageOf(error).includes("database is locked")) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,44 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../text/errors.ts";
+import { Conversations } from "./conversations.ts";
+import { Inbox } from "./inbox.ts";
+import { Journal } from "./journal.ts";
+import { migrate } from "./migrations.ts";
+import { Outbox } from "./outbox.ts";
+import { ProgressMessages } from "./progress-messages.ts";
+import { SqliteDatabase, tryLock } from "./sqlite.ts";
+
+/** Whole operations only: no transaction is ever open outside this folder. */
+export interface Store {
+  inbox: Inbox;
+  conversations: Conversations;
+  journal: Journal;
+  outbox: Outbox;
+  progressMessages: ProgressMessages;
+  close(): Promise<void>;
+}
+
+/** Several processes may share a folder, each in a seat of its own. Undefined if this seat is taken. */
+export async function openStore(folder: string, seat: string): Promise<Store | undefined> {
+  const path = join(folder, "picoclaw.db");
+  let unlock: (() => void) | undefined;
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    unlock = tryLock(join(folder, `${seat}.lock`));
+    if (!unlock) return undefined;
+    const database = new SqliteDatabase(path);
+    await migrate(database);
+    return {
+      inbox: new Inbox(database),
+      conversations: new Conversations(database, seat),
+      journal: new Journal(database),
+      outbox: new Outbox(database),
+      progressMessages: new ProgressMessages(database),
+      close: () => database.close().finally(unlock),
+    };
+  } catch (error) {
+    unlock?.();
+    throw new Error(`Cannot open the store ${path}: ${messageOf(error)}.`, { cause: error });
+  }
+}

@@ -1,0 +1,8 @@
+// Control characters, line separators and the marks that reverse the direction of text.
+const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+const SHORT: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+/** Makes text one inert line for a terminal. The escapes are JSON's, so compact JSON stays valid. */
+export function escapeControls(text: string): string {
+  return text.replace(UNSAFE, (char) => SHORT[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}

@@ -1,0 +1,76 @@
+import { mapLeaves } from "./json.ts";
+
+export const MASK = "[FILTERED]";
+
+/** Local servers take stand-in keys such as `ollama` or `EMPTY`. Masking those would mangle ordinary text. */
+const MIN_SECRET_LENGTH = 8;
+
+// Every pattern starts at a fixed prefix or is bounded, so that a megabyte of hostile text takes linear time.
+const VENDOR_TOKENS = new RegExp(
+  [
+    /\b[sr]k[-_](?=[\w-]{0,80}\d|proj-|ant-|live_|test_)[\w-]{16,}/,
+    /\b(?:gh[pousr]_|gsk_|hf_|npm_)[A-Za-z0-9]{20,}/,
+    /\b(?:github_pat_|glpat-|xox[abeprs]-|xapp-|AIza)[\w-]{16,}/,
+    /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
+    /(?<!\d)\d{6,12}:(?=[\w-]{0,34}[A-Z])[\w-]{35,}/,
+    /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/,
+    /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/,
+  ]
+    .map((pattern) => pattern.source)
+    .join("|"),
+  "g",
+);
+
+const SECRET_WORD =
+  "(?:(?:api|access|secret|private|auth|signing)[-_]?keys?|token|secrets?|passw(?:or)?d|passphrase|credentials?|authorization|cookie)";
+const SECRET_KEY = new RegExp(`${SECRET_WORD}$`, "i");
+
+export function isSecretKey(key: string): boolean {
+  return SECRET_KEY.test(key);
+}
+
+/** Each keeps its first group and masks the rest. Quotes may be escaped: tool arguments are JSON inside JSON. */
+const LABELLED_VALUES = [
+  /(\b(?:Bearer|Basic) )(?=[\w.~+/-]{0,40}[\d=_-]|[\w.~+/-]{20})[\w.~+/=-]{8,}/g,
+  /(:\/\/[^\s/:@"]{0,100}:)[^\s/@"]{1,200}(?=@)/g,
+  /(\bcurl\b[^\n|;]{0,200}? (?:-u ?|--user[ =])\\?["']?[^\s:]{1,100}:)[^\s"'\\]+/g,
+  new RegExp(`(${SECRET_WORD}\\\\?["']? {0,2}[:=] {0,2}\\\\?["'])[^"'\\\\\\n]+`, "gi"),
+  new RegExp(`(${SECRET_WORD} {0,2}[:=] {0,2}(?:(?:Bearer|Basic|token) )?)[^\\s"'\\\\&;,]{4,}`, "gi"),
+  new RegExp(`(--[\\w-]{0,20}${SECRET_WORD} \\\\?["']?)[^\\s"'\\\\-][^\\s"'\\\\]*`, "gi"),
+];
+
+export class Masker {
+  readonly #secrets: string[];
+
+  constructor(secrets: Iterable<string>) {
+    const forms = [...secrets]
+      .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
+      .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret.toWellFormed())]);
+    // Longest first, or a secret that contains another would be left half visible.
+    this.#secrets = [...new Set(forms)].sort((a, b) => b.length - a.length);
+  }
+
+  /** Removes configured secrets. For text on its way into a run. */
+  readonly redact = (text: string): string =>
+    this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+
+  /** Also hides well-known token formats. For answers, where `password = "example"` in a code sample must survive. */
+  prose(text: string): string {
+    return this.redact(text).replace(VENDOR_TOKENS, MASK);
+  }
+
+  /** Also hides whatever is labelled as a credential. For previews and logs, where hiding too much costs little. */
+  text(text: string): string {
+    return LABELLED_VALUES.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), this.prose(text));
+  }
+
+  /** Compact JSON with secrets hidden by value, by shape and by the key that they stand under. */
+  json(value: unknown): string {
+    const masked = mapLeaves(value, (leaf, key) => {
+      if (isSecretKey(key)) return MASK;
+      return typeof leaf === "string" ? this.text(leaf) : leaf;
+    });
+    // Once more over the whole, for a secret used as a key.
+    return this.prose(JSON.stringify(masked));
+  }
+}

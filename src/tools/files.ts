@@ -1,0 +1,54 @@
+import { constants } from "node:fs";
+import { type FileHandle, mkdir, open, rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { newCallId } from "../run/ids.ts";
+import { codeOf } from "../text/errors.ts";
+
+const PROBLEMS: Readonly<Record<string, string>> = {
+  ENOENT: "does not exist",
+  ENOTDIR: "is not a folder, or lies under something that is not",
+  EISDIR: "is a folder",
+  EACCES: "is closed to this user",
+  ENXIO: "is not a regular file",
+};
+
+/** Rewords a system error in terms of the path that the model gave. */
+export function explain(path: string): (error: unknown) => never {
+  return (error) => {
+    const problem = PROBLEMS[codeOf(error) ?? ""];
+    throw problem ? new Error(`${path} ${problem}.`) : error;
+  };
+}
+
+/** Opens without blocking, or a named pipe would hang the turn, and without following a link planted since the check. */
+export async function withFile<Result>(
+  target: string,
+  flags: number,
+  use: (file: FileHandle, size: number) => Promise<Result>,
+): Promise<Result> {
+  const file = await open(target, flags | constants.O_NONBLOCK | constants.O_NOFOLLOW);
+  try {
+    const stats = await file.stat();
+    if (!stats.isFile())
+      throw Object.assign(new Error("Not a regular file"), { code: stats.isDirectory() ? "EISDIR" : "ENXIO" });
+    return await use(file, stats.size);
+  } finally {
+    await file.close();
+  }
+}
+
+/** Writes beside the file and renames, so that a crash or a full disk leaves the old content and never half of the new. */
+export async function replaceFile(target: string, content: string | Uint8Array): Promise<void> {
+  const old = await stat(target).catch(() => undefined);
+  // Opening it proves that it is a regular file and not read-only, which a rename would not notice.
+  if (old) await withFile(target, constants.O_WRONLY, async () => {});
+  await mkdir(dirname(target), { recursive: true });
+  const draft = join(dirname(target), `.${newCallId()}.tmp`);
+  try {
+    await writeFile(draft, content, { flag: "wx", mode: old?.mode, flush: true });
+    if (old) await withFile(draft, constants.O_RDONLY, (file) => file.chmod(old.mode));
+    await rename(draft, target);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}

@@ -1,0 +1,85 @@
+import type { LookupAddress } from "node:dns";
+import { lookup } from "node:dns/promises";
+import { Agent, type Dispatcher, fetch, ProxyAgent, type Response } from "undici";
+import { Refusal } from "../define.ts";
+import { mayReach } from "./addresses.ts";
+
+export interface WebOptions {
+  whitelist: readonly string[];
+  proxy?: string;
+  maxBytes: number;
+  userAgent: string;
+}
+
+export interface Download {
+  url: string;
+  status: number;
+  contentType: string;
+  bytes: Uint8Array;
+}
+
+const MAX_REDIRECTS = 5;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+async function allowedAddresses(url: URL, whitelist: readonly string[]): Promise<LookupAddress[]> {
+  if (url.protocol !== "http:" && url.protocol !== "https:")
+    throw new Refusal(`Refused: only http and https URLs are fetched, not ${url.protocol}`);
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const addresses = await lookup(host, { all: true });
+  const allowed = addresses.filter(({ address }) => mayReach(host, address, whitelist));
+  if (allowed.length > 0) return allowed;
+  throw new Refusal(
+    `Refused: ${host} is not a public address.\nThe operator can allow it in tools.web.private_host_whitelist.`,
+  );
+}
+
+/** Connects to the very addresses that were checked. A second lookup could be given a different answer. */
+function pinnedTo(addresses: LookupAddress[]): Dispatcher {
+  return new Agent({ connect: { autoSelectFamily: true, lookup: (_host, _options, done) => done(null, addresses) } });
+}
+
+async function bodyOf(response: Response, maxBytes: number): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  // Counted after decompression, so a small download cannot unpack into a huge one.
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (size > maxBytes) throw new Error(`The page is larger than ${maxBytes} bytes (tools.web.fetch_limit_bytes).`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Redirects are followed by hand, so that each hop is checked like the first. */
+export async function download(
+  first: URL,
+  { whitelist, proxy, maxBytes, userAgent }: WebOptions,
+  signal: AbortSignal,
+): Promise<Download> {
+  let url = first;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const addresses = await allowedAddresses(url, whitelist);
+    const dispatcher = proxy ? new ProxyAgent(proxy) : pinnedTo(addresses);
+    try {
+      const response = await fetch(url, {
+        dispatcher,
+        signal,
+        redirect: "manual",
+        headers: { "user-agent": userAgent },
+      });
+      const { status, headers } = response;
+      const location = REDIRECTS.has(status) && headers.get("location");
+      if (!location)
+        return {
+          url: url.href,
+          status,
+          contentType: headers.get("content-type") ?? "",
+          bytes: await bodyOf(response, maxBytes),
+        };
+      url = new URL(location, url);
+    } finally {
+      await dispatcher.destroy();
+    }
+  }
+  throw new Error(`Gave up after ${MAX_REDIRECTS} redirects.`);
+}

@@ -1,0 +1,42 @@
+import { MIMEType } from "node:util";
+import { convert } from "html-to-text";
+import { download, type WebOptions } from "./download.ts";
+
+export interface Page {
+  url: string;
+  status: number;
+  extractor: "html" | "json" | "text";
+  text: string;
+}
+
+/** Conversion blocks every chat while it runs, and this much HTML is far more text than a result holds. */
+const MAX_HTML_LENGTH = 2_000_000;
+
+function textOfHtml(html: string): string {
+  return convert(html.slice(0, MAX_HTML_LENGTH), {
+    wordwrap: false,
+    // Deep nesting would overflow the stack.
+    limits: { maxDepth: 200 },
+    selectors: [
+      ...["img", "svg", "script", "style", "noscript"].map((selector) => ({ selector, format: "skip" })),
+      ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({ selector, options: { uppercase: false } })),
+      { selector: "a", options: { hideLinkHrefIfSameAsText: true } },
+      { selector: "tr", format: "block", options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
+      ...["td", "th"].map((selector) => ({
+        selector,
+        format: "inlineSurround",
+        options: { prefix: "", suffix: " | " },
+      })),
+    ],
+  });
+}
+
+export async function fetchPage(target: URL, options: WebOptions, signal: AbortSignal): Promise<Page> {
+  const { url, status, contentType, bytes } = await download(target, options, signal);
+  const { essence, params } = new MIMEType(contentType || "text/plain");
+  if (!/^text\/|json|xml|javascript|yaml/.test(essence))
+    throw new Error(`${url} is ${essence}, not text (HTTP ${status}).`);
+  const text = new TextDecoder(params.get("charset") ?? "utf-8").decode(bytes);
+  if (essence.includes("html")) return { url, status, extractor: "html", text: textOfHtml(text) };
+  return { url, status, extractor: essence.includes("json") ? "json" : "text", text };
+}
