@@ -2,7 +2,12 @@ import type { EndReason, EventOf, RunEnded } from "../run/events.ts";
 import { textOf } from "../run/messages.ts";
 import type { FailureKind } from "../run/model.ts";
 import type { RunState } from "../run/state.ts";
+import { clip } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
+import { Masker } from "../text/mask.ts";
+
+/** An error can be a proxy's whole page. The record keeps all of it; the chat gets its start. */
+const MAX_QUOTE_LENGTH = 500;
 
 const CAUSES: Readonly<Record<FailureKind, string>> = {
   auth: "refused the API key. The operator can check `api_keys` for it",
@@ -23,7 +28,9 @@ function ending(status: RunEnded["status"], reason: EndReason, text: string): Ru
 
 /** A provider's words go in a code block, where they can become neither markup nor a mention. */
 function quoted(text: string): string {
-  return `\`\`\`\n${text.replace(/`{3,}/g, "``")}\n\`\`\``;
+  // Configured secrets are gone already. Others are masked now, since the cut could leave one unrecognisable.
+  const shown = clip(new Masker([]).text(text), MAX_QUOTE_LENGTH);
+  return `\`\`\`\n${shown.replace(/`{3,}/g, "``")}\n\`\`\``;
 }
 
 export function answered({ body, finish }: EventOf<"model.replied">): RunEnded {

@@ -49,9 +49,9 @@ export function revealed(value: unknown, folder: string, env: Env): unknown {
 /** Goes by key and not by schema: the token of a feature that we lack is as secret as any, and sits in the same file. */
 export function secretsIn(value: unknown): string[] {
   const found: string[] = [];
-  mapLeaves(value, (leaf, key) => {
+  mapLeaves(value, (leaf, keys) => {
     const text = String(leaf).trim();
-    if (isSecretKey(key) && text !== NOT_HERE) found.push(text.replace(/^(Bearer|Basic) /, ""));
+    if (isSecretKey(keys.at(-1) ?? "") && text !== NOT_HERE) found.push(text.replace(/^(Bearer|Basic) /, ""));
     found.push(...(/^\w+:\/\/[^/:@]*:([^/]+)@/.exec(text)?.slice(1) ?? []));
   });
   return found;

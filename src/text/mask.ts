@@ -22,19 +22,20 @@ const VENDOR_TOKENS = new RegExp(
 );
 
 const SECRET_WORD =
-  "(?:(?:api|access|secret|private|auth|signing)[-_]?keys?|token|secrets?|passw(?:or)?d|passphrase|credentials?|authorization|cookie)";
+  "(?:(?:api|access|secret|private|auth|signing)[-_]?keys?|token|secrets?|passw(?:or)?d|passphrase|(?<![a-z])(?:pass|pwd)|credentials?|authorization|cookie)";
 const SECRET_KEY = new RegExp(`${SECRET_WORD}$`, "i");
 
 export function isSecretKey(key: string): boolean {
-  return SECRET_KEY.test(key);
+  return SECRET_KEY.test(key) || key.endsWith("_KEY");
 }
 
 /** Each keeps its first group and masks the rest. Quotes may be escaped: tool arguments are JSON inside JSON. */
 const LABELLED_VALUES = [
   /(\b(?:Bearer|Basic) )(?=[\w.~+/-]{0,40}[\d=_-]|[\w.~+/-]{20})[\w.~+/=-]{8,}/g,
+  /([A-Z\d]_KEY\\?["']?[:=] ?\\?["']?)[^\s"'\\]+/g,
   /(:\/\/[^\s/:@"]{0,100}:)[^\s/@"]{1,200}(?=@)/g,
   /(\bcurl\b[^\n|;]{0,200}? (?:-u ?|--user[ =])\\?["']?[^\s:]{1,100}:)[^\s"'\\]+/g,
-  new RegExp(`(${SECRET_WORD}\\\\?["']? {0,2}[:=] {0,2}\\\\?["'])[^"'\\\\\\n]+`, "gi"),
+  new RegExp(`(${SECRET_WORD}\\\\?["']? {0,2}[:=] {0,2}\\[?\\\\?["'])[^"'\\\\\\n]+`, "gi"),
   new RegExp(`(${SECRET_WORD} {0,2}[:=] {0,2}(?:(?:Bearer|Basic|token) )?)[^\\s"'\\\\&;,]{4,}`, "gi"),
   new RegExp(`(--[\\w-]{0,20}${SECRET_WORD} \\\\?["']?)[^\\s"'\\\\-][^\\s"'\\\\]*`, "gi"),
 ];
@@ -66,8 +67,8 @@ export class Masker {
 
   /** Compact JSON with secrets hidden by value, by shape and by the key that they stand under. */
   json(value: unknown): string {
-    const masked = mapLeaves(value, (leaf, key) => {
-      if (isSecretKey(key)) return MASK;
+    const masked = mapLeaves(value, (leaf, keys) => {
+      if (keys.some(isSecretKey)) return MASK;
       return typeof leaf === "string" ? this.text(leaf) : leaf;
     });
     // Once more over the whole, for a secret used as a key.

@@ -3,10 +3,10 @@ import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Tool } from "../run/tool.ts";
 import { defineTool, path, string } from "./define.ts";
-import { type Exceptions, locate } from "./fence.ts";
-import { explain, withFile } from "./files.ts";
+import { withFile } from "./files.ts";
+import type { Writer } from "./writer.ts";
 
-export function appendFileTool(exceptions: Exceptions): Tool {
+export function appendFileTool(write: Writer): Tool {
   return defineTool({
     name: "append_file",
     description: "Add text to the end of a file, making the file if needed.",
@@ -14,10 +14,12 @@ export function appendFileTool(exceptions: Exceptions): Tool {
     repeatable: false,
     parameters: { path: path(), content: string("The text to add.") },
     async run({ path: given, content }, { root }) {
-      const target = await locate(given, root, exceptions);
-      await mkdir(dirname(target), { recursive: true }).catch(explain(given));
-      const flags = constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT;
-      await withFile(target, flags, (file) => file.appendFile(content)).catch(explain(given));
+      await write(given, root, async (target) => {
+        await mkdir(dirname(target), { recursive: true });
+        await withFile(target, constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT, (file) =>
+          file.appendFile(content),
+        );
+      });
       return `Added ${Buffer.byteLength(content)} bytes to ${given}.`;
     },
   });

@@ -2,8 +2,8 @@ import { constants } from "node:fs";
 import * as z from "zod/mini";
 import type { Tool } from "../run/tool.ts";
 import { defineTool, path, string } from "./define.ts";
-import { type Exceptions, locate } from "./fence.ts";
-import { explain, replaceFile, withFile } from "./files.ts";
+import { replaceFile, withFile } from "./files.ts";
+import type { Writer } from "./writer.ts";
 
 const MAX_BYTES = 16 * 1024 * 1024;
 
@@ -20,9 +20,7 @@ function edited(content: Buffer, oldText: string, newText: string, name: string)
   return Buffer.concat([content.subarray(0, at), asInFile(newText), content.subarray(at + old.length)]);
 }
 
-export function editFileTool(exceptions: Exceptions): Tool {
-  // Conversations share the workspace. Two edits that both read before either wrote would lose one of them.
-  let lastEdit: Promise<unknown> = Promise.resolve();
+export function editFileTool(write: Writer): Tool {
   return defineTool({
     name: "edit_file",
     description: "Replace one piece of text in a file.",
@@ -34,16 +32,13 @@ export function editFileTool(exceptions: Exceptions): Tool {
       new_text: string("What to put in its place."),
     },
     async run({ path: given, old_text, new_text }, { root }) {
-      const target = await locate(given, root, exceptions);
-      const edit = lastEdit.then(async () => {
+      await write(given, root, async (target) => {
         const content = await withFile(target, constants.O_RDONLY, (file, size) => {
           if (size > MAX_BYTES) throw new Error(`${given} is larger than 16 MiB, the most that edit_file handles.`);
           return file.readFile();
         });
         await replaceFile(target, edited(content, old_text, new_text, given));
       });
-      lastEdit = edit.catch(() => {});
-      await edit.catch(explain(given));
       return `Edited ${given}.`;
     },
   });

@@ -7,6 +7,7 @@ import { codeOf } from "../text/errors.ts";
 const PROBLEMS: Readonly<Record<string, string>> = {
   ENOENT: "does not exist",
   ENOTDIR: "is not a folder, or lies under something that is not",
+  EEXIST: "lies under something that is not a folder",
   EISDIR: "is a folder",
   EACCES: "is closed to this user",
   ENXIO: "is not a regular file",

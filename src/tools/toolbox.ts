@@ -10,6 +10,7 @@ import { listDirTool } from "./list-dir.ts";
 import { readFileTool } from "./read-file.ts";
 import { webFetchTool } from "./web-fetch.ts";
 import { writeFileTool } from "./write-file.ts";
+import { writerWithin } from "./writer.ts";
 
 export interface Toolbox {
   tools: Tool[];
@@ -36,13 +37,14 @@ function builtInTools({
   const beyond = (free: boolean, patterns: RegExp[]) => (trust === "guest" ? [] : free ? "all" : patterns);
   const reading = beyond(!restrict_to_workspace || allow_read_outside_workspace, tools.allow_read_paths);
   const writing = beyond(!restrict_to_workspace, tools.allow_write_paths);
+  const write = writerWithin(writing);
   const { exec, web, read_file } = tools;
   const deny = exec.enable_deny_patterns ? exec.custom_deny_patterns : [];
   return [
     [readFileTool(reading, read_file.mode, read_file.max_read_file_size), read_file],
-    [writeFileTool(writing), tools.write_file],
-    [editFileTool(writing), tools.edit_file],
-    [appendFileTool(writing), tools.append_file],
+    [writeFileTool(write), tools.write_file],
+    [editFileTool(write), tools.edit_file],
+    [appendFileTool(write), tools.append_file],
     [listDirTool(reading), tools.list_dir],
     [
       execTool({

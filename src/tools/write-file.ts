@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import * as z from "zod/mini";
 import type { Tool } from "../run/tool.ts";
 import { defineTool, path, string } from "./define.ts";
-import { type Exceptions, locate } from "./fence.ts";
-import { explain, replaceFile } from "./files.ts";
+import { replaceFile } from "./files.ts";
+import type { Writer } from "./writer.ts";
 
-export function writeFileTool(exceptions: Exceptions): Tool {
+export function writeFileTool(write: Writer): Tool {
   return defineTool({
     name: "write_file",
     description: "Write a whole file, making its folders as needed.",
@@ -17,10 +17,12 @@ export function writeFileTool(exceptions: Exceptions): Tool {
       overwrite: z.optional(z.boolean().check(z.describe("Must be true to replace a file that exists."))),
     },
     async run({ path: given, content, overwrite }, { root }) {
-      const target = await locate(given, root, exceptions);
-      if (!overwrite && existsSync(target))
-        throw new Error(`${given} already exists.\nSet overwrite to true to replace it.`);
-      await replaceFile(target, content).catch(explain(given));
+      await write(given, root, (target) => {
+        if (!overwrite && existsSync(target)) {
+          throw new Error(`${given} already exists.\nSet overwrite to true to replace it.`);
+        }
+        return replaceFile(target, content);
+      });
       return `Wrote ${Buffer.byteLength(content)} bytes to ${given}.`;
     },
   });

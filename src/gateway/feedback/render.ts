@@ -14,8 +14,11 @@ export interface Look {
   maxLength: number;
 }
 
-/** Room for a step's first line, the count of folded steps and the closing line. */
-const FRAME_LENGTH = 350;
+/** Room for the line that counts folded steps. */
+const COUNT_LENGTH = 40;
+
+/** Room for that, the closing line, and a step's first line with the longest name and reason. */
+const FRAME_LENGTH = 400;
 
 const ENDINGS = { completed: "", failed: "✗ The turn failed.", cancelled: "■ Stopped." };
 
@@ -70,15 +73,15 @@ export function fitTogether(steps: readonly ProgressStep[], look: Look): boolean
 export function renderProgress(steps: readonly ProgressStep[], look: Look): RichText {
   if (steps.length === 0) return plainLines("The turn has ended. Its steps are no longer stored.");
   const ending = look.separate || !look.ended ? "" : ENDINGS[look.ended];
-  const blocks = steps.map((step) => stepLines(step, look));
-  let shown: RichText = [];
-  for (let folded = 0; folded < steps.length; folded++) {
-    shown = [
-      ...(folded ? foldedLine(steps.slice(0, folded)) : []),
-      ...blocks.slice(folded).flat(),
-      ...(ending ? plainLines(ending) : []),
-    ];
-    if (sizeOf(shown) <= look.maxLength) break;
+  const closing = ending ? plainLines(ending) : [];
+  const shown: (readonly Line[])[] = [];
+  let room = look.maxLength - COUNT_LENGTH - ending.length;
+  for (const step of steps.toReversed()) {
+    const lines = stepLines(step, look);
+    room -= sizeOf(lines) + 1;
+    if (room < 0 && shown.length > 0) break;
+    shown.unshift(lines);
   }
-  return shown;
+  const folded = steps.slice(0, steps.length - shown.length);
+  return [...(folded.length > 0 ? foldedLine(folded) : []), ...shown.flat(), ...closing];
 }
