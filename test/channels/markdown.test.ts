@@ -1,0 +1,94 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseMarkdown } from "../../src/channels/markdown/parse.ts";
+import { sizeOf, split } from "../../src/channels/markdown/split.ts";
+import { telegramText } from "../../src/channels/telegram/html.ts";
+import { plainLines, unstyled } from "../../src/text/rich.ts";
+import { readHtml } from "../support/telegram-html.ts";
+
+const sent = (markdown) => telegramText(parseMarkdown(markdown)).text;
+const textOf = (lines) => lines.map(({ spans }) => spans.map(({ text }) => text).join("")).join("\n");
+
+test.for([
+  ["**b** *i* ~~s~~ `a<b`", "<b>b</b> <i>i</i> <s>s</s> <code>a&lt;b</code>"],
+  ["# Title\ntext", "<b>Title</b>\n\ntext"],
+  ["snake_case_name and 2 * 3 * 4", "snake_case_name and 2 * 3 * 4"],
+  ["**x** List<string> & <script>a</script>", "<b>x</b> List&lt;string&gt; &amp; &lt;script&gt;a&lt;/script&gt;"],
+  ["Fish &amp; chips \\*really\\* `&amp;`", "Fish &amp; chips *really* <code>&amp;amp;</code>"],
+  ['[a "b"](https://example.com/?x=1&y="2")', '<a href="https://example.com/?x=1&amp;y=&quot;2&quot;">a "b"</a>'],
+  ["[you](tg://user?id=1)", "you (tg://user?id=1)"],
+  ["![](https://example.com/a.png)", '<a href="https://example.com/a.png">https://example.com/a.png</a>'],
+  ["> one\n> > two", "<blockquote>one\n\ntwo</blockquote>"],
+  ["- a\n  - b\n- [x] c\n- [ ] d", "• a\n   • b\n☑ c\n☐ d"],
+  ["3. a\n4. b", "3. a\n4. b"],
+  ["1. Run:\n   ```sh\n   ls\n   ```", '1. Run:\n<pre><code class="language-sh">ls</code></pre>'],
+  ['```c++" x="y\n**a**\r\n\r\n  b', '<pre><code class="language-c++">**a**\n\n  b</code></pre>'],
+  ["```\na\n```\n```\nb\n```", "<pre>a</pre>\n\n<pre>b</pre>"],
+  ["|a|long|\n|-|-|\n|one|2|", "<pre>a    long\n---  ----\none  2</pre>"],
+  [
+    `|a|b|\n|-|-|\n|${"x".repeat(60)}|1|\n|y|2|`,
+    `<b>a: </b>${"x".repeat(60)}\n<b>b: </b>1\n\n<b>a: </b>y\n<b>b: </b>2`,
+  ],
+  ["[only]: https://example.com", "[only]: https://example.com"],
+])("%j", ([markdown, html]) => {
+  expect(sent(markdown)).toBe(html);
+});
+
+test("nesting too deep to parse is sent as it is", () => {
+  expect(textOf(parseMarkdown(`${">".repeat(20_000)} deep`))).toContain("deep");
+});
+
+test("without markup, a link keeps its address", () => {
+  expect(textOf(unstyled(parseMarkdown("[the **docs**](https://example.com/d) https://example.com")))).toBe(
+    "the docs (https://example.com/d) https://example.com",
+  );
+});
+
+test("a long line breaks at a space, and never inside a character", () => {
+  expect(split(plainLines(`${"word ".repeat(8)}end`), 32).map(textOf)).toEqual(["word ".repeat(6), "word word end"]);
+  const family = "👩‍👩‍👧";
+  expect(split(plainLines(family.repeat(5)), 35).map(textOf)).toEqual([family.repeat(4), family]);
+});
+
+const PIECES = [
+  ...[
+    "**",
+    "*",
+    "_",
+    "`",
+    "```",
+    "```js\n",
+    "~~",
+    "> ",
+    "- ",
+    "1. ",
+    "# ",
+    "|",
+    "|-|-|\n",
+    "\n",
+    "\n\n",
+    " ",
+    "<",
+    "&",
+    "<b>",
+  ],
+  ...["[l](https://example.com/path)", "😀", "\ud83d", "é", "word", "x".repeat(70), "many words ".repeat(9)],
+];
+const markdown = fc.array(fc.constantFrom(...PIECES), { maxLength: 80, size: "max" }).map((pieces) => pieces.join(""));
+
+test("any Markdown splits into parts that fit, parse, and together hold all of its text", () => {
+  const property = fc.property(markdown, fc.integer({ min: 64, max: 400 }), (source, limit) => {
+    const whole = parseMarkdown(source);
+    const parts = split(whole, limit);
+    for (const part of parts) {
+      const { text, parse_mode } = telegramText(part);
+      expect(parse_mode ? readHtml(text) : text).toBe(textOf(part));
+      expect(textOf(part).trim()).not.toBe("");
+      expect(Math.max(sizeOf(part), sizeOf(unstyled(part)))).toBeLessThanOrEqual(limit);
+    }
+    const letters = (text) => text.replace(/ \(https:.*?\)|\s/g, "");
+    fc.pre(whole.every(({ spans }) => spans.every(({ href }) => !href || href.length + 3 <= limit / 2)));
+    expect(letters(parts.map(textOf).join(""))).toBe(letters(textOf(whole)));
+  });
+  fc.assert(property, { seed: 20261226, numRuns: 1500 });
+});

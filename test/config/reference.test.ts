@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { channelEnvPrefix, ENV_PREFIX, modelSchema, rootSchema, telegramSchema } from "../../src/config/schema.ts";
+import { leavesOf, Setting } from "../../src/config/setting.ts";
+
+function table(schema, envPrefix) {
+  const row = (cells) => `| ${cells.filter((cell) => cell !== undefined).join(" | ")} |`;
+  const rows = leavesOf(schema, envPrefix)
+    .filter(({ node }) => node instanceof Setting)
+    .map(({ path, env, node: { format, fallback, doc, options } }) => {
+      const shown =
+        options.defaultText ?? (fallback === undefined || fallback === "" ? "none" : `\`${JSON.stringify(fallback)}\``);
+      return row([`\`${path}\``, env && `\`${env}\``, format.allowed.replace(/ \(also .*/, ""), shown, doc]);
+    });
+  const heads = ["Key", envPrefix && "Variable", "Value", "Default", "Meaning"];
+  return [row(heads), row(heads.map((head) => head && "---")), ...rows].join("\n");
+}
+
+test("the reference in the docs is the schema's (npm run docs rewrites it)", async () => {
+  const page = `# Configuration reference
+
+Generated from \`src/config/schema.ts\` by \`npm run docs\`. [Configuration](configuration.md) says how values are found and read.
+
+## General
+
+${table(rootSchema, ENV_PREFIX)}
+
+## Each entry of \`model_list\`
+
+${table(modelSchema)}
+
+## Each Telegram entry of \`channel_list\`
+
+An entry's \`type\` is its name unless it says otherwise. A variable applies to every entry of that type.
+
+${table(telegramSchema, channelEnvPrefix("telegram"))}
+`;
+  await expect(page).toMatchFileSnapshot("../../docs/configuration-reference.md");
+});

@@ -1,0 +1,133 @@
+import { describe, expect } from "vitest";
+import { containing, MEMBER, test } from "../support/harness.ts";
+import { eventually, freePort } from "../support/http.ts";
+import { API_KEY, calls, delta, LocalModel, latch, says, wordsOf } from "../support/model.ts";
+
+async function ask(site, replies, config) {
+  site.model.queue.push(...replies);
+  const gateway = await site.configure({ feedback: { enabled: false }, ...config }).gateway();
+  site.telegram.say(MEMBER, "Hi");
+  return gateway;
+}
+
+const questions = (site) => site.model.lastMessages.filter(({ role }) => role === "user").map(wordsOf);
+
+describe.concurrent("when the model fails", () => {
+  test("a 429 is retried no sooner than Retry-After, and the wait holds no worker", async ({ site }) => {
+    await ask(site, [{ status: 429, headers: { "retry-after": "4" } }], { defaults: { max_parallel_turns: 1 } });
+    site.telegram.say(2, "Other");
+    await site.sees(MEMBER, "Hello.");
+    const { requests } = site.model;
+    expect(requests.map(({ body }) => wordsOf(body.messages.at(-1)))).toEqual(["Hi", "Other", "Hi"]);
+    expect(requests[2].at - requests[0].at).toBeGreaterThanOrEqual(3990);
+  });
+
+  test("a wait of an hour is reported and not sat out", async ({ site }) => {
+    await ask(site, [{ status: 429, headers: { "retry-after": "3600" } }]);
+    await site.sees(MEMBER, containing("is rate limited. It asks for a wait of 60 min."));
+  });
+
+  test("unreachable: the person is told, and the question is remembered for when it is back", async ({ site }) => {
+    const port = await freePort();
+    const gateway = await ask(site, [], { model: { api_base: `http://127.0.0.1:${port}/v1` } });
+    await site.sees(
+      MEMBER,
+      expect.stringMatching(/^⚠️ The model test could not be reached\. I tried 3 times\.\n\n.*ECONNREFUSED/),
+    );
+    expect(gateway.stdout.match(/\[WARN\] agent: LLM call failed .*reason=network/g)).toHaveLength(3);
+
+    site.model.close();
+    site.model = await LocalModel.start({ port });
+    site.telegram.say(MEMBER, "Try again");
+    await site.answered(MEMBER, "Hello.");
+    expect(site.model.lastMessages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "user"]);
+  });
+
+  test("a wrong key is not retried, and the provider's echo of it is masked", async ({ site }) => {
+    await ask(site, [{ status: 401, body: { error: { message: `Incorrect API key: ${API_KEY}` } } }]);
+    await site.sees(
+      MEMBER,
+      expect.stringMatching(/refused the API key.*api_keys.*\n\nHTTP 401: Incorrect API key: \[FILTERED\]$/),
+    );
+    expect(site.model.requests).toHaveLength(1);
+  });
+
+  test("a huge error page makes one short message", async ({ site }) => {
+    await ask(site, [{ status: 400, body: "<html>```@everyone ".repeat(5000) }]);
+    await eventually(() => expect(site.query("SELECT status FROM outbox")).toEqual([{ status: "sent" }]));
+    expect(site.telegram.texts(MEMBER)).toEqual([
+      expect.stringMatching(/^⚠️ The model test refused the request\.\n\n.{100,600}$/),
+    ]);
+  });
+
+  test("silence, a cut stream and a streamed error are retried, and no half answer shows", async ({ site }) => {
+    const half = delta({ content: "Half an" });
+    const faults = [
+      latch(),
+      { events: [half], end: "cut" },
+      { events: [half, { error: { message: "the context went away" } }] },
+    ];
+    await ask(site, faults, { model: { request_timeout: 3 }, defaults: { max_llm_retries: 3 } });
+    await site.sees(MEMBER, "Hello.");
+    expect(site.query("SELECT type FROM events WHERE type IN ('model.failed', 'context.compacted')")).toEqual(
+      Array(3).fill({ type: "model.failed" }),
+    );
+  });
+
+  test("empty replies are retried, then reported as empty", async ({ site }) => {
+    await ask(site, Array(3).fill({ events: [delta({ content: null }, "stop"), "data: [DONE]"] }));
+    await site.sees(MEMBER, containing("gave an empty reply. I tried 3 times."));
+  });
+
+  test("a message that the provider refuses does not spoil the next turn", async ({ site }) => {
+    await ask(site, [{ status: 400 }]);
+    site.telegram.say(MEMBER, "Another");
+    await site.sees(MEMBER, containing("refused the request"), "Hello.");
+    expect(questions(site)).toEqual(["Another"]);
+  });
+
+  test("a refused turn keeps its calls, so that the model does not repeat them", async ({ site }) => {
+    await ask(site, [calls("exec", { command: "echo refused-text" }), { status: 400 }]);
+    site.telegram.say(MEMBER, "Another");
+    await site.answered(MEMBER, "Hello.");
+    expect(site.model.lastMessages[2].tool_calls[0].function.name).toBe("exec");
+    expect(site.model.results).toEqual(["(The result was left out.)"]);
+  });
+
+  test("an overflow leaves out older turns, and gives up when there are none", async ({ site }) => {
+    const overflow = { status: 500, body: { error: { message: "Context size has been exceeded." } } };
+    await ask(site, [says("1"), says("2"), overflow, says("3"), overflow, overflow, overflow]);
+    site.telegram.say(MEMBER, "Two");
+    site.telegram.say(MEMBER, "Three");
+    await site.sees(MEMBER, "1", "2", "3");
+    expect(questions(site)).toEqual(["Two", "Three"]);
+
+    site.telegram.say(MEMBER, "Four");
+    await site.answered(MEMBER, containing("cannot fit this turn"));
+    expect(questions(site)).toEqual(["Four"]);
+  });
+
+  test("history is kept within context_window", async ({ site }) => {
+    await ask(site, [], { defaults: { context_window: 2000, max_tokens: 1000 } });
+    for (const letter of "abcd") site.telegram.say(MEMBER, letter.repeat(1000));
+    await site.sees(MEMBER, ...Array(5).fill("Hello."));
+    expect(questions(site).map(([letter]) => letter)).toEqual(["b", "c", "d"]);
+  });
+
+  test("reasoning goes back after a restart, and is never posted", async ({ site }) => {
+    const thought = {
+      events: [delta({ reasoning_content: "A private thought." }), delta({ content: "Yes." }, "stop")],
+    };
+    const gateway = await ask(site, [thought], { feedback: { enabled: true } });
+    await site.sees(MEMBER, "Yes.");
+    await gateway.kill("SIGTERM");
+    await site.gateway();
+    site.telegram.say(MEMBER, "Sure?");
+    await site.sees(MEMBER, "Yes.", "Hello.");
+    expect(site.model.lastMessages[2]).toEqual({
+      role: "assistant",
+      content: "Yes.",
+      reasoning_content: "A private thought.",
+    });
+  });
+});

@@ -1,0 +1,23 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { publisher } from "../../src/gateway/outbound.ts";
+
+afterEach(() => vi.useRealTimers());
+
+test("handing a notice to a stuck bus makes nobody wait, and is given up after 3 s", async () => {
+  vi.useFakeTimers();
+  const bus = { publish: vi.fn(() => new Promise(() => {})) };
+  const log = { warn: vi.fn() };
+  const notice = { kind: "tool_feedback", run: "run-1" };
+
+  expect(publisher(bus, log, new AbortController().signal)(notice)).toBeUndefined();
+  const [message, signal] = bus.publish.mock.calls[0];
+  expect(message).toBe(notice);
+  await vi.advanceTimersByTimeAsync(2999);
+  expect(signal.aborted).toBe(false);
+  await vi.advanceTimersByTimeAsync(1);
+  expect(signal.aborted).toBe(true);
+  expect(log.warn).toHaveBeenCalledWith(
+    expect.stringContaining("Gave up"),
+    expect.objectContaining({ kind: "tool_feedback" }),
+  );
+});

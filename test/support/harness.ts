@@ -1,0 +1,164 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
+import { test as base, expect } from "vitest";
+import { eventually, freePort } from "./http.ts";
+import { API_KEY, LocalModel } from "./model.ts";
+import { BOT_TOKEN, LocalTelegram } from "./telegram.ts";
+
+export const COMMAND = resolve(JSON.parse(readFileSync("package.json", "utf8")).bin.picoclaw);
+
+/** A member; their direct chat has the same id. */
+export const MEMBER = 1;
+
+export function writeTo(path, content) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+}
+
+/** A home folder with a local Telegram and a local model, and the built command to run in it. */
+class Site {
+  processes = [];
+
+  constructor(folder, telegram, model, port) {
+    Object.assign(this, { folder, telegram, model, port });
+    this.home = join(folder, "home");
+    this.workspace = join(this.home, "workspace");
+    this.configPath = join(this.home, "config.json");
+  }
+
+  /** Feedback is on and pacing is off, unless a test says otherwise. */
+  configure({ defaults, feedback, channel, settings, model, ...root } = {}) {
+    const config = {
+      version: 3,
+      agents: {
+        defaults: {
+          model_name: "test",
+          llm_retry_backoff_secs: 0.1,
+          tool_feedback: { enabled: true, ...feedback },
+          ...defaults,
+        },
+      },
+      model_list: [
+        { model_name: "test", model: "openai/test", api_base: this.model.url, api_keys: [API_KEY], ...model },
+      ],
+      channel_list: {
+        telegram: {
+          enabled: true,
+          allow_from: [MEMBER, 2, 3],
+          rate_limit: { per_chat: 0, overall: 0 },
+          settings: { token: BOT_TOKEN, base_url: this.telegram.url, ...settings },
+          ...channel,
+        },
+      },
+      ...root,
+    };
+    writeTo(this.configPath, JSON.stringify(config, null, 2));
+    return this;
+  }
+
+  spawn(args, { env, node = [] } = {}) {
+    const listening = { PICOCLAW_GATEWAY_HOST: "127.0.0.1", PICOCLAW_GATEWAY_PORT: String(this.port) };
+    const child = spawn(process.execPath, [...node, COMMAND, ...args], {
+      cwd: this.folder,
+      env: { PATH: process.env.PATH, HOME: this.folder, PICOCLAW_HOME: this.home, ...listening, ...env },
+    });
+    const running = { child, stdout: "", stderr: "" };
+    for (const name of ["stdout", "stderr"]) {
+      child[name].setEncoding("utf8").on("data", (text) => {
+        running[name] += text;
+      });
+    }
+    running.exited = once(child, "close").then(([code, signal]) => Object.assign(running, { code: code ?? signal }));
+    running.kill = (signal = "SIGKILL") => {
+      child.kill(signal);
+      return running.exited;
+    };
+    this.processes.push(running);
+    return running;
+  }
+
+  /** Runs a command to its end. */
+  run(args, { input = "", ...options } = {}) {
+    const running = this.spawn(args, options);
+    running.child.stdin.end(input);
+    return running.exited;
+  }
+
+  async gateway(args = [], options = {}) {
+    const running = this.spawn(["gateway", ...args], options);
+    const output = () => running.stdout + running.stderr;
+    await eventually(() => expect(running.code !== undefined || output().includes("✓ Gateway started")).toBe(true));
+    expect(running.code, output()).toBeUndefined();
+    return running;
+  }
+
+  /** Waits until the bot's messages in a chat are exactly these. */
+  sees(chat, ...texts) {
+    return eventually(() => expect(this.telegram.texts(chat)).toEqual(texts));
+  }
+
+  answered(chat, text) {
+    return eventually(() => expect(this.telegram.texts(chat).at(-1)).toEqual(text));
+  }
+
+  async get(path) {
+    const response = await fetch(`http://127.0.0.1:${this.port}${path}`);
+    return { status: response.status, body: await response.json() };
+  }
+
+  write(name, content) {
+    writeTo(join(this.workspace, name), content);
+  }
+
+  read(name) {
+    return readFileSync(join(this.workspace, name), "utf8");
+  }
+
+  /** A command that runs until `release` is called. */
+  get blockingCommand() {
+    return "touch started; while [ ! -e released ]; do sleep 0.05; done";
+  }
+
+  release() {
+    this.write("released", "");
+  }
+
+  query(sql) {
+    const db = new DatabaseSync(join(this.home, "data", "picoclaw.db"), { timeout: 5000 });
+    try {
+      return db.prepare(sql).all();
+    } finally {
+      db.close();
+    }
+  }
+}
+
+export const containing = (text) => expect.stringContaining(text);
+
+export const test = base.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
+  folder: async ({}, use) => {
+    const folder = realpathSync(mkdtempSync(join(tmpdir(), "picoclaw-test-")));
+    await use(folder);
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  },
+
+  site: async ({ folder }, use) => {
+    const site = new Site(folder, await LocalTelegram.start(), await LocalModel.start(), await freePort());
+    await use(site);
+    await Promise.all(site.processes.map((running) => running.kill()));
+    site.telegram.close();
+    site.model.close();
+
+    // What must hold in every test, whatever it is about.
+    expect([...site.telegram.violations, ...site.model.violations]).toEqual([]);
+    const printed = site.processes.map(({ stdout, stderr }) => stdout + stderr).join("\n");
+    const sent = JSON.stringify(site.telegram.calls.map(({ params }) => params));
+    for (const secret of [API_KEY, BOT_TOKEN.split(":")[1]]) expect(printed + sent).not.toContain(secret);
+    expect(printed).not.toMatch(/^\s+at .+:\d+:\d+\)?$|failed unexpectedly|\(node:\d+\)/m);
+  },
+});

@@ -1,0 +1,77 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { clip } from "../../src/text/clip.ts";
+import { formatDuration } from "../../src/text/duration.ts";
+import { Masker } from "../../src/text/mask.ts";
+
+const masker = new Masker(['quo"te/secret', "long-secret", "long-secret-extended", "ollama"]);
+
+test("clip counts code points, dots included", () => {
+  expect([5, 4, 3, 1].map((max) => clip("😀😀😀😀😀", max))).toEqual(["😀😀😀😀😀", "😀...", "😀😀😀", "😀"]);
+  const property = fc.property(fc.string({ unit: "binary" }), fc.nat(12), (text, max) => {
+    expect([...clip(text, max)]).toHaveLength(Math.min(max, [...text].length));
+  });
+  fc.assert(property, { seed: 20261226 });
+});
+
+test("durations read as people say them", () => {
+  expect([0, 999, 1000, 1250, 59_990, 90_000].map(formatDuration)).toEqual([
+    "0 ms",
+    "999 ms",
+    "1 s",
+    "1.3 s",
+    "1 min",
+    "1 min 30 s",
+  ]);
+});
+
+test("a configured secret is removed as it is, in JSON and in a URL", () => {
+  expect(masker.redact('quo"te/secret quo\\"te/secret quo%22te%2Fsecret long-secret-extended ollama')).toBe(
+    "[FILTERED] [FILTERED] [FILTERED] [FILTERED] ollama",
+  );
+});
+
+test.for([
+  "export DB_PASSWORD=§ && run",
+  "STRIPE_KEY='§' run",
+  "curl -H 'Authorization: Bearer §' x",
+  'curl -H "X-Api-Key: §" x',
+  "curl -u admin:§ x",
+  "tool --api-key § --other",
+  "https://example.com/?access_token=§&page=2",
+  "postgres://user:§@db/name",
+  '{"client_secret": "§"}',
+  '{\\"api_keys\\":[\\"§\\"]}',
+])("a labelled value is masked: %s", (template) => {
+  expect(masker.text(template.replace("§", "hunter2hunter"))).toBe(template.replace("§", "[FILTERED]"));
+});
+
+test.for([
+  `sk-proj-${"a".repeat(30)}`,
+  `xoxb-${"1".repeat(20)}`,
+  `AKIA${"A".repeat(16)}`,
+  `123456789:AA${"b".repeat(33)}`,
+  `eyJ${"a".repeat(10)}.${"b".repeat(10)}.${"c".repeat(10)}`,
+  "-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY-----",
+])("a known token format is masked: %s", (token) => {
+  expect(masker.prose(`use ${token} here`)).toBe("use [FILTERED] here");
+});
+
+test("ordinary arguments are left alone", () => {
+  const args = {
+    max_tokens: 5,
+    key: "name",
+    sort_key: "age",
+    author: "x",
+    command:
+      "git log 3f786850e387550fdab836ed7e6dc881de23001b; pip install sk-learn-helpers-and-more; echo Basic understanding",
+  };
+  expect(masker.json(args)).toBe(JSON.stringify(args));
+});
+
+test("everything under a secret key is masked, however deep", () => {
+  expect(masker.json({ credentials: { user: "a", pins: [1234] }, "long-secret": true })).toBe(
+    '{"credentials":{"user":"[FILTERED]","pins":["[FILTERED]"]},"[FILTERED]":true}',
+  );
+  expect(masker.json(JSON.parse(`${"[".repeat(3000)}${"]".repeat(3000)}`))).toContain("too deeply nested");
+});

@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    globalSetup: "test/support/build.ts",
+    // Generous on purpose. A limit here catches a hang; no test passes or fails on speed.
+    testTimeout: 90_000,
+    hookTimeout: 30_000,
+    maxConcurrency: 4,
+  },
+});
