@@ -29,13 +29,29 @@ test.for([
     `|a|b|\n|-|-|\n|${"x".repeat(60)}|1|\n|y|2|`,
     `<b>a: </b>${"x".repeat(60)}\n<b>b: </b>1\n\n<b>a: </b>y\n<b>b: </b>2`,
   ],
-  ["[only]: https://example.com", "[only]: https://example.com"],
+  ["Sources:\n\n[1]: https://example.com", 'Sources:\n\n[1]: <a href="https://example.com">https://example.com</a>'],
+  ["Log:\n\n[ERROR]: timeout", "Log:\n\n[ERROR]: timeout"],
+  ["|a|b|\n|-|-|\n|`x || y`|or|", "|a|b|\n|-|-|\n|<code>x || y</code>|or|"],
+  ["|a|b|\n|-|-|\n|x \\| y|or|", "<pre>a      b\n-----  --\nx | y  or</pre>"],
+  ["3. c\n2. b\n2020. a", "3. c\n2. b\n2020. a"],
+  ["1. a\n1. b", "1. a\n2. b"],
+  ["10~20 or 30~40", "10~20 or 30~40"],
+  [
+    "2*3*4 in __init__.py, *really* _so_ ***very***",
+    "2*3*4 in __init__.py, <i>really</i> <i>so</i> <b><i>very</i></b>",
+  ],
+  ["**注意：**这是", "<b>注意：</b>这是"],
 ])("%j", ([markdown, html]) => {
   expect(sent(markdown)).toBe(html);
 });
 
 test("nesting too deep to parse is sent as it is", () => {
   expect(textOf(parseMarkdown(`${">".repeat(20_000)} deep`))).toContain("deep");
+});
+
+test("after thousands of marks with no partner, the search stops and the rest is text", () => {
+  const source = `${"_a *b ".repeat(3000)}\n\n**late**`;
+  expect(sent(source)).toBe(source);
 });
 
 test("without markup, a link keeps its address", () => {
@@ -91,4 +107,19 @@ test("any Markdown splits into parts that fit, parse, and together hold all of i
     expect(letters(parts.map(textOf).join(""))).toBe(letters(textOf(whole)));
   });
   fc.assert(property, { seed: 20261226, numRuns: 1500 });
+});
+
+test("every word and number of the source is shown", () => {
+  const marks = [...PIECES.filter((piece) => !/\w/.test(piece)), "[", "]", "]: ", "~", "\n- ", "\n|"];
+  const property = fc.property(
+    fc.array(fc.constantFrom(...marks, "§", "§", "\n#. "), { maxLength: 40, size: "max" }),
+    (pieces) => {
+      const source = pieces.map((piece, n) => piece.replace("§", `w${n}w`).replace("#.", `${n + 100}.`)).join("");
+      // What follows an opening fence names the language.
+      const words = source.replace(/(```|~~~).*/g, "").match(/w\d+w|\d{3}(?=\.)/g) ?? [];
+      const shown = textOf(parseMarkdown(source));
+      expect(words.filter((word) => !shown.includes(word))).toEqual([]);
+    },
+  );
+  fc.assert(property, { seed: 20261226, numRuns: 3000 });
 });

@@ -2,10 +2,14 @@ import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { BLANK, isBlank, type Line, plainLines, type RichText } from "../../text/rich.ts";
 import { linesOfSpans, spansOf } from "./inline.ts";
 import { tableLines } from "./table.ts";
+import { ChatTokenizer } from "./tokenizer.ts";
 
-function listLines({ items, ordered, start }: Tokens.List): Line[] {
+function listLines({ items, ordered }: Tokens.List): Line[] {
+  // Numbers stay as written, since they may count down or be years. Only a list of all ones is counted for its author.
+  const written = items.map(({ raw }) => /\d+/.exec(raw)?.[0]);
+  const lazy = written.every((number) => number === "1");
   return items.flatMap((item, index) => {
-    const number = ordered ? `${Number(start) + index}. ` : "";
+    const number = ordered ? `${lazy ? index + 1 : written[index]}. ` : "";
     const marker = item.task ? `${number}${item.checked ? "☑" : "☐"} ` : number || "• ";
     const lines = blockLines(item.tokens, item.loose);
     // Code is neither marked nor indented, so that it can be copied as it is.
@@ -20,7 +24,6 @@ function listLines({ items, ordered, start }: Tokens.List): Line[] {
 function linesOf(token: MarkedToken): Line[] {
   switch (token.type) {
     case "space":
-    case "def":
     case "checkbox":
       return [];
     case "heading":
@@ -55,7 +58,7 @@ function blockLines(tokens: readonly Token[], spaced: boolean): Line[] {
 export function parseMarkdown(markdown: string): RichText {
   const source = markdown.toWellFormed();
   try {
-    const lines = blockLines(new Lexer({ gfm: true }).lex(source), true);
+    const lines = blockLines(new Lexer({ gfm: true, tokenizer: new ChatTokenizer() }).lex(source), true);
     if (!lines.every(isBlank)) return lines;
   } catch {
     // Nesting deep enough to overflow the stack. The answer is still owed.
