@@ -255,6 +255,27 @@ describe.concurrent("one edited message", () => {
     expect(site.telegram.callsOf("editMessageText")).toHaveLength(2);
   });
 
+  test("when pacing holds interim text up, later calls still start another message and never fold it away", async ({
+    site,
+  }) => {
+    const more = latch();
+    const many = Array.from({ length: 30 }, (_, n) => ["write_file", { path: `f${n}`, content: "x".repeat(400) }]);
+    const talking = ["One.", "Two.", "Three."].map((text) => ({ ...list, text }));
+    await ask(site, { channel: { rate_limit: { per_chat: 1 } } }, ...talking, { calls: many, ...more }, says("Done."));
+    const step = containing("✓ list_dir");
+    await site.sees(MEMBER, "One.", step, "Two.", step, "Three.", step);
+    more.open();
+    await site.sees(MEMBER, "One.", step, "Two.", step, "Three.", containing("earlier steps"), "Done.");
+  });
+
+  test("the progress message appears once an outage is over", async ({ site }) => {
+    site.telegram.fail("sendMessage", { status: 500 }, { times: 4 });
+    await ask(site, {}, calls("exec", { command: site.blockingCommand }), says("Done."));
+    await site.sees(MEMBER, containing("🔧 exec"));
+    site.release();
+    await site.sees(MEMBER, containing("✓ exec"), "Done.");
+  });
+
   test("a turn that fails closes its progress for good", async ({ site }) => {
     await ask(site, {}, list, { status: 400 });
     await site.sees(MEMBER, '✓ list_dir\n{"path":"."}\n✗ The turn failed.', containing("refused the request"));
@@ -363,6 +384,20 @@ describe.concurrent("the 3-second timeout", () => {
     await eventually(() =>
       expect(gateway.stdout).toContain("[WARN] delivery: Dropped tool feedback {count=2, reason=the answer waited 3 s"),
     );
+  });
+
+  test("the answer does not wait for a pace that its notices used up", async ({ site }) => {
+    const config = { ...SEPARATE, channel: { rate_limit: { per_chat: 0.001 } } };
+    await ask(site, config, ...Array(5).fill(calls("exec", { command: "sleep 0.1" })), says("Done."));
+    await site.answered(MEMBER, "Done.");
+    expect(site.telegram.texts(MEMBER).join().match(/🔧/gu)).toHaveLength(5);
+  });
+
+  test("it bounds the wait for the overall limit too", async ({ site }) => {
+    const config = { ...SEPARATE, channel: { rate_limit: { per_chat: 0, overall: 0.1 } } };
+    const gateway = await ask(site, config, ...Array(5).fill(calls("exec", { command: "sleep 0.1" })), says("Done."));
+    await site.answered(MEMBER, "Done.");
+    expect(gateway.stdout).toContain("Dropped tool feedback {count=2, reason=the answer waited 3 s");
   });
 
   test("retry_after is honoured all the same", async ({ site }) => {

@@ -5,7 +5,8 @@ import { ChannelError } from "../channel.ts";
 /** No connection was made, so nothing can have been delivered. */
 const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH)$|CERT/;
 
-const BAD_MARKUP = /can't parse entities|entities[ _]too[ _]long|message is too long|wrong (http )?url/i;
+/** A 400 about where the message was to go. Any other may be about its markup, which Telegram refuses in many wordings. */
+const BAD_TARGET = /not found|rights|closed|deleted|can't be edited|upgraded|forbidden|id_invalid/i;
 
 /** Telegram answers 404 when the token is not even of the right form. */
 export function isBadToken(error: unknown): boolean {
@@ -35,7 +36,7 @@ function refusal(error: GrammyError, channel: string): ChannelError {
       "temporary",
       `The reply is not the Bot API's. Check channel_list.${channel}.settings.base_url.`,
     );
-  return new ChannelError(status === 400 && BAD_MARKUP.test(description) ? "markup" : "permanent", said);
+  return new ChannelError(status === 400 && !BAD_TARGET.test(description) ? "markup" : "permanent", said);
 }
 
 export function telegramFailure(error: unknown, channel: string): ChannelError {

@@ -2,7 +2,7 @@ import { parseMarkdown } from "../../channels/markdown/parse.ts";
 import { split } from "../../channels/markdown/split.ts";
 import { backoffMs, pause } from "../../channels/waiting.ts";
 import type { OutboxEntry, PartStatus } from "../../store/outbox.ts";
-import type { RichText } from "../../text/rich.ts";
+import { plainLines, type RichText } from "../../text/rich.ts";
 import { asChannelError } from "./courier.ts";
 import { type DeliveryParts, insist, MAX_BACKOFF_MS, markedIf, roomIn } from "./parts.ts";
 
@@ -12,27 +12,33 @@ interface Part {
   index: number;
   text: RichText;
   status?: PartStatus;
+  /** Ends the wait for the chat's own pace. */
+  hurry?: AbortSignal;
 }
 
 /** Tries until the part is sent, or the platform refuses it for good; then resolves with the reason. */
 async function sendPart(
   parts: DeliveryParts,
   { id, run, to }: OutboxEntry,
-  { index, text, status }: Part,
+  { index, text, status, hurry }: Part,
 ): Promise<string | undefined> {
   const { courier, store, log, stop } = parts;
   const mark = (next: PartStatus, messageId?: string): Promise<void> =>
     insist(parts, () => store.outbox.markPart(id, index, next, messageId));
   const address = index === 0 ? to : { ...to, quote: undefined };
   let possibleRepeat = status === "sending";
+  let unknownTries = 0;
   for (let failures = 1; ; failures++) {
-    await courier.turn(to, "send");
+    await courier.turn(to, "answer", { hurry });
     await mark("sending");
-    const sent = await courier.send(address, markedIf(possibleRepeat, text), "answer").catch(asChannelError);
+    const sent = await courier
+      .send(address, markedIf(possibleRepeat, text), "answer", unknownTries)
+      .catch(asChannelError);
     if (typeof sent === "string") return mark("sent", sent).then(() => undefined);
     stop.throwIfAborted();
     if (sent.failure === "permanent" || sent.failure === "markup") return sent.message;
-    possibleRepeat ||= sent.failure === "unknown";
+    if (sent.failure === "unknown") unknownTries++;
+    possibleRepeat ||= unknownTries > 0;
     if (!possibleRepeat) await mark("refused");
     log.warn("An answer was not delivered and will be sent again", {
       channel: to.channel,
@@ -44,7 +50,14 @@ async function sendPart(
   }
 }
 
-export async function deliverAnswer(parts: DeliveryParts, entry: OutboxEntry): Promise<void> {
+/** A part that is missing must not pass for an answer that is whole. If the chat itself is closed, this fails too. */
+async function ownUp({ courier }: DeliveryParts, { to }: OutboxEntry, reason: string): Promise<void> {
+  const text = [...plainLines("⚠️ A part of my answer could not be sent."), ...plainLines(reason, { codeBlock: "" })];
+  await courier.turn(to, "answer");
+  await courier.send(to, text, "answer", 0).catch(() => {});
+}
+
+export async function deliverAnswer(parts: DeliveryParts, entry: OutboxEntry, hurry?: AbortSignal): Promise<void> {
   const { courier, store, masker, log } = parts;
   const stored = await insist(parts, () => store.outbox.undelivered(entry.id));
   if (!stored) return;
@@ -54,7 +67,9 @@ export async function deliverAnswer(parts: DeliveryParts, entry: OutboxEntry): P
   for (const [index, text] of split(parseMarkdown(markdown), roomIn(courier)).entries()) {
     const status = stored.parts.get(index);
     if (status === "sent" && stored.text !== undefined) continue;
-    error = (await sendPart(parts, entry, { index, text, status })) ?? error;
+    const refusal = await sendPart(parts, entry, { index, text, status, hurry: index === 0 ? hurry : undefined });
+    if (refusal) await ownUp(parts, entry, refusal);
+    error = refusal ?? error;
   }
   await insist(parts, () => store.outbox.settle(entry.id, error));
   if (error) log.error("An answer cannot be delivered", { ...fields, error, run: entry.run });

@@ -7,7 +7,11 @@ import { fitTogether, type Look, msToNextTick, renderProgress } from "../feedbac
 import { asChannelError, type Urgency } from "./courier.ts";
 import { type DeliveryParts, insist, MAX_BACKOFF_MS, markedIf, roomIn } from "./parts.ts";
 
-const MAX_SEND_FAILURES = 3;
+/** Each may have left a copy in the chat. */
+const MAX_UNKNOWN_SENDS = 3;
+
+/** Short, since progress is worth little once it is late. */
+const MAX_SEND_BACKOFF_MS = 8000;
 
 type Stretch = Omit<ProgressMessage, "messageId">;
 
@@ -26,6 +30,7 @@ export class Board {
   /** Notices below this may be in the chat without our knowing. */
   #doubtful: number;
   #sending = 0;
+  #unknownSends = 0;
   #tick?: NodeJS.Timeout;
   #restoring?: Promise<void>;
 
@@ -53,20 +58,24 @@ export class Board {
 
   /** Sends the notices that are not in the chat yet, in order. Returns soon after `giveUp`, whatever the platform does. */
   async sendUnsent(urgency: Urgency): Promise<void> {
-    const { courier, spawn } = this.parts;
-    const { giveUp } = urgency;
+    const { courier, spawn, stop } = this.parts;
+    const { giveUp, hurry } = urgency;
     await this.#restoring;
     let failures = 0;
     let heldUp = false;
-    while (this.hasUnsent && !giveUp.aborted && failures < MAX_SEND_FAILURES) {
-      if (await courier.turn(this.#feedback.to, "send", urgency)) heldUp = true;
-      if (giveUp.aborted && courier.isPaused(this.#feedback.to)) break;
-      const sending = this.#send(this.#take(heldUp), giveUp);
+    this.#unknownSends = 0;
+    while (this.hasUnsent && this.#unknownSends < MAX_UNKNOWN_SENDS) {
+      stop.throwIfAborted();
+      if (await courier.turn(this.#feedback.to, "notice", urgency)) heldUp = true;
+      if (giveUp.aborted) break;
+      // A progress message that may still grow shares with nothing: it would fold the model's own words away.
+      const { separate, ended } = this.#feedback;
+      const sending = this.#send(this.#take(heldUp && (separate || (hurry.aborted && Boolean(ended)))), giveUp);
       spawn(async () => void (await sending));
-      const result = giveUp.aborted ? undefined : await Promise.race([sending, once(giveUp, "abort")]);
+      const result = await Promise.race([sending, once(giveUp, "abort")]);
       heldUp = result === "paused";
       if (result === "sent") failures = 0;
-      if (result === "failed") await pause(backoffMs(++failures, MAX_BACKOFF_MS), giveUp);
+      if (result === "failed") await pause(backoffMs(++failures, MAX_SEND_BACKOFF_MS), giveUp);
     }
     this.#drop(
       this.#feedback.notices.length - this.#next,
@@ -88,15 +97,11 @@ export class Board {
     this.#refresh();
   }
 
-  /** The next notice; or, after a hold-up, as many as fit in one message. */
-  #take(heldUp: boolean): Stretch {
+  /** The next notice; or, if they may `share`, as many as fit in one message. */
+  #take(share: boolean): Stretch {
     const { notices } = this.#feedback;
     const firstNotice = this.#next++;
-    while (
-      heldUp &&
-      this.hasUnsent &&
-      fitTogether(notices.slice(firstNotice, this.#next + 1).flat(), this.#look(false))
-    )
+    while (share && this.hasUnsent && fitTogether(notices.slice(firstNotice, this.#next + 1).flat(), this.#look(false)))
       this.#next++;
     return { firstNotice, notices: this.#next - firstNotice, possibleRepeat: firstNotice < this.#doubtful };
   }
@@ -108,14 +113,18 @@ export class Board {
     const text = this.#textOf(stretch);
     this.#sending++;
     try {
-      const sent = await courier.send(to, text, "notice").catch(asChannelError);
+      const sent = await courier.send(to, text, "notice", this.#unknownSends).catch(asChannelError);
       if (typeof sent === "string") {
         const message = { ...stretch, messageId: sent };
         await insist(this.parts, () => store.progressMessages.add(run, to.channel, message));
         this.#posts.push({ ...message, shown: JSON.stringify(text), state: "idle" });
+        this.#unknownSends = 0;
         return "sent";
       }
-      if (sent.failure === "unknown") this.#doubtful = Math.max(this.#doubtful, this.#next);
+      if (sent.failure === "unknown") {
+        this.#doubtful = Math.max(this.#doubtful, this.#next);
+        this.#unknownSends++;
+      }
       if (giveUp.aborted || sent.failure === "permanent" || sent.failure === "markup")
         this.#drop(stretch.notices, sent.message);
       else this.#next = stretch.firstNotice;

@@ -1,15 +1,16 @@
 /** How many calls may follow each other at once after a quiet spell. */
 const BURST = 3;
 
-/** New messages go ahead of edits. */
-export type Priority = "send" | "edit";
+/** In the order in which they are served. */
+const PRIORITIES = ["answer", "notice", "edit"] as const;
+export type Priority = (typeof PRIORITIES)[number];
 
 /** A token bucket with a queue. */
 export class Bucket {
   #tokens = BURST;
   #filledAt = performance.now();
   #timer?: NodeJS.Timeout;
-  readonly #waiting: Record<Priority, Set<() => void>> = { send: new Set(), edit: new Set() };
+  readonly #waiting: Record<Priority, Set<() => void>> = { answer: new Set(), notice: new Set(), edit: new Set() };
 
   /** A rate of 0 is no limit. */
   constructor(private readonly perSecond: number) {}
@@ -51,8 +52,8 @@ export class Bucket {
   #serve(): void {
     this.#timer = undefined;
     this.#fill();
-    for (const queue of [this.#waiting.send, this.#waiting.edit]) {
-      for (const go of queue) {
+    for (const priority of PRIORITIES) {
+      for (const go of this.#waiting[priority]) {
         if (this.#tokens < 1) {
           this.#timer = setTimeout(() => this.#serve(), Math.ceil(((1 - this.#tokens) / this.perSecond) * 1000));
           return;

@@ -6,11 +6,12 @@ import { type RichText, unstyled } from "../../text/rich.ts";
 import { Bucket, type Priority } from "./bucket.ts";
 
 const REQUEST_TIMEOUT_MS = 10_000;
+const MAX_REQUEST_TIMEOUT_MS = 160_000;
 
 export interface Urgency {
   /** Stop waiting for the chat's own pace. A pause that the platform asked for still holds. */
   hurry: AbortSignal;
-  /** Stop waiting for that too; the caller will not send. */
+  /** Stop waiting for anything; the caller will not send. */
   giveUp: AbortSignal;
 }
 
@@ -32,7 +33,7 @@ export class Courier {
   }
 
   /** Waits for a turn to call this chat, and resolves with whether there was a wait. Decide what to send after it. */
-  async turn({ chat }: Address, priority: Priority, urgency?: Urgency): Promise<boolean> {
+  async turn({ chat }: Address, priority: Priority, urgency?: Partial<Urgency>): Promise<boolean> {
     const giveUp = urgency?.giveUp ?? this.stop;
     let held = false;
     do {
@@ -42,17 +43,15 @@ export class Courier {
       }
       if (giveUp.aborted) return held;
       if (await this.#chat(chat).bucket.take(priority, urgency?.hurry)) held = true;
-      if (await this.#overall.take(priority)) held = true;
+      if (await this.#overall.take(priority, giveUp)) held = true;
     } while (this.#pauseLeft(chat) > 0);
     return held;
   }
 
-  isPaused({ chat }: Address): boolean {
-    return this.#pauseLeft(chat) > 0;
-  }
-
-  send(to: Address, text: RichText, kind: SendKind): Promise<string> {
-    return this.#withPlainFallback(to, text, (shown, signal) => this.channel.send(to, shown, kind, signal));
+  /** Each earlier try with an unknown outcome doubles the timeout, or a slow platform would get copies without end. */
+  send(to: Address, text: RichText, kind: SendKind, unknownTries: number): Promise<string> {
+    const timeoutMs = Math.min(REQUEST_TIMEOUT_MS * 2 ** unknownTries, MAX_REQUEST_TIMEOUT_MS);
+    return this.#withPlainFallback(to, text, (shown, signal) => this.channel.send(to, shown, kind, signal), timeoutMs);
   }
 
   edit(to: Address, id: string, text: RichText): Promise<void> {
@@ -62,25 +61,30 @@ export class Courier {
   /** Typing takes no turn: platforms do not count it as a message. */
   async showTyping(to: Address): Promise<void> {
     const { typing } = this.channel;
-    if (typing && !this.isPaused(to)) await this.#call(to, (signal) => typing.show(to, signal));
+    if (typing && this.#pauseLeft(to.chat) <= 0) await this.#call(to, (signal) => typing.show(to, signal));
   }
 
   async #withPlainFallback<Result>(
     to: Address,
     text: RichText,
     call: (text: RichText, signal: AbortSignal) => Promise<Result>,
+    timeoutMs?: number,
   ): Promise<Result> {
     try {
-      return await this.#call(to, (signal) => call(text, signal));
+      return await this.#call(to, (signal) => call(text, signal), timeoutMs);
     } catch (error) {
       if (asChannelError(error).failure !== "markup") throw error;
-      return this.#call(to, (signal) => call(unstyled(text), signal));
+      return this.#call(to, (signal) => call(unstyled(text), signal), timeoutMs);
     }
   }
 
-  async #call<Result>({ chat }: Address, call: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  async #call<Result>(
+    { chat }: Address,
+    call: (signal: AbortSignal) => Promise<Result>,
+    timeoutMs = REQUEST_TIMEOUT_MS,
+  ): Promise<Result> {
     try {
-      return await within(REQUEST_TIMEOUT_MS, this.stop, call);
+      return await within(timeoutMs, this.stop, call);
     } catch (error) {
       const { retryAfterMs = 0 } = asChannelError(error);
       const state = this.#chat(chat);

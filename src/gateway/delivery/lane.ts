@@ -9,7 +9,7 @@ import type { DeliveryParts } from "./parts.ts";
 const GIVE_UP_MS = 3000;
 
 /** Notices that our own pacing still holds by now go at once, so that pacing alone drops none. */
-const HURRY_MS = 2000;
+const HURRY_MS = 1000;
 
 /** How long the answer at the front of a lane has left to wait. The clock starts when there is such an answer. */
 class Patience {
@@ -74,8 +74,9 @@ export class Lane {
   }
 
   #sendAnswer(answer: OutboxEntry): Promise<void> {
-    this.#patience?.cancel();
+    const patience = this.#patience;
     this.#patience = undefined;
-    return deliverAnswer(this.parts, answer);
+    // The notices have used up the chat's pace, and waiting for it to return is still waiting for them.
+    return deliverAnswer(this.parts, answer, patience?.urgency.giveUp).finally(() => patience?.cancel());
   }
 }
