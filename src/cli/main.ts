@@ -4,6 +4,9 @@ import { escapeControls } from "../text/controls.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
 import { VERSION } from "./version.ts";
 
+// Node keeps quiet about deprecated calls under node_modules, but the bundle has moved grammY's HTTP client out of there.
+process.noDeprecation ||= true;
+
 const program = new Command("picoclaw")
   .description("The chat agent you can see through.")
   .version(VERSION)

@@ -18,11 +18,13 @@ interface Flags {
   truncate?: boolean;
   host?: string;
   model?: string;
+  /** Logs warnings whatever level is configured. */
+  warn?: boolean;
 }
 
 /** What every command starts from: the configuration, and a log that knows its secrets. */
 export async function setUp(
-  { debug, truncate = true, host, model }: Flags,
+  { debug, truncate = true, host, model, warn }: Flags,
   logTo: NodeJS.WritableStream,
 ): Promise<Setup> {
   const flags: Layer[] = [
@@ -33,7 +35,13 @@ export async function setUp(
   const loaded = await loadConfig(process.env, flags);
   const masker = new Masker([...loaded.secrets, ...secretsIn(vendorVariables(loaded.env))]);
   const { log_level: level, log_format: format } = loaded.config.gateway;
-  const log = createLogger({ level, format, truncate, masker, write: (line) => logTo.write(line) });
+  const log = createLogger({
+    level: warn ? "warn" : level,
+    format,
+    truncate,
+    masker,
+    write: (line) => logTo.write(line),
+  });
   for (const warning of loaded.warnings) log.for("config").warn(warning);
   return { ...loaded, masker, log };
 }

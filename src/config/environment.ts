@@ -20,9 +20,13 @@ export function checkVariableNames(reader: Reader): void {
   ];
   for (const [name, value] of Object.entries(reader.env)) {
     if (!name.startsWith(ENV_PREFIX) || known.includes(name)) continue;
+    // A variable with a name of its own is most often mistaken for the one that its key would give.
+    const meant = leaves.find(
+      (leaf) => "path" in leaf && name === ENV_PREFIX + leaf.path.replaceAll(".", "_").toUpperCase(),
+    );
     const node = leaves.find(({ env }) => `${name}_`.startsWith(`${env}_`))?.node;
     if (!(node instanceof Ignored))
-      reader.warnings.push(`Unknown variable ${name} is ignored.${didYouMean(name, known)}`);
+      reader.warnings.push(`Unknown variable ${name} is ignored.${didYouMean(name, meant?.env ? [meant.env] : known)}`);
     else if (node.isOn(value)) reader.lacking.add(name);
   }
 }

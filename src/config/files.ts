@@ -1,9 +1,14 @@
 import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { isObject } from "../run/messages.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
 
 export type Document = Record<string, unknown>;
+
+export function withHome(path: string): string {
+  return path.replace(/^~(?=$|[/\\])/, () => homedir());
+}
 
 /** The decoder drops a byte-order mark. */
 export function decode(bytes: Uint8Array): string {
@@ -40,13 +45,25 @@ function parsedValue(node: Node, source: string): unknown {
   return tooLong ? source.slice(node.offset, node.offset + node.length) : node.value;
 }
 
+function duplicateKeys(node: Node, at = ""): string[] {
+  const seen = new Set<string>();
+  return (node.children ?? []).flatMap((child, index) => {
+    const [key, value] = child.type === "property" ? (child.children ?? []) : [];
+    if (!key || !value) return duplicateKeys(child, `${at}[${index}]`);
+    const path = at ? `${at}.${key.value}` : key.value;
+    const repeated = seen.has(key.value) && !/^[_$]/.test(key.value);
+    seen.add(key.value);
+    return [...(repeated ? [path] : []), ...duplicateKeys(value, path)];
+  });
+}
+
 const inWords = (code: string): string => code.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase();
 
 // Syntax errors give a position and never the line itself, which may hold a secret.
 
-export async function readJson(path: string): Promise<Document | undefined> {
+export async function readJson(path: string): Promise<{ document?: Document; duplicates: string[] }> {
   const source = await readText(path);
-  if (source === undefined) return undefined;
+  if (source === undefined) return { duplicates: [] };
   const errors: ParseError[] = [];
   const tree = parseTree(source, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
@@ -55,7 +72,7 @@ export async function readJson(path: string): Promise<Document | undefined> {
     const position = `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
     throw new Error(`${path} is not valid JSON: ${inWords(printParseErrorCode(error.error))} at ${position}.`);
   }
-  return asDocument(path, tree && parsedValue(tree, source));
+  return { document: asDocument(path, tree && parsedValue(tree, source)), duplicates: tree ? duplicateKeys(tree) : [] };
 }
 
 export async function readYaml(path: string): Promise<Document | undefined> {
@@ -65,6 +82,12 @@ export async function readYaml(path: string): Promise<Document | undefined> {
   const document = yaml.parseDocument(source, { intAsBigInt: true });
   const [error] = document.errors;
   if (error) throw new Error(`${path} is not valid YAML: ${inWords(error.code)} at line ${error.linePos?.[0].line}.`);
+  yaml.visit(document, {
+    Alias(_, alias) {
+      if (!alias.resolve(document))
+        throw new Error(`${path} is not valid YAML: a value that starts with * needs quotes.`);
+    },
+  });
   return asDocument(
     path,
     document.toJS({ reviver: (_, value) => (typeof value === "bigint" ? String(value) : value) }),

@@ -75,10 +75,21 @@ export const url = textFormat("an http or https URL", (given) =>
 export const host = textFormat("a host name or an IP address, with no port", (given) => {
   const name = given.toLowerCase().replace(/^\[(.*)\]$/, "$1");
   if (name === "*") return "0.0.0.0";
-  return isIP(name) || /^(?![\d.]+$)[a-z\d][a-z\d-]*(\.[a-z\d][a-z\d-]*)*$/.test(name) ? name : undefined;
+  return isIP(name) || /^(?![\d.]+$)\w[\w-]*(\.\w[\w-]*)*$/.test(name) ? name : undefined;
 });
 
+export const hostOrRange = textFormat("a host name, an address or a CIDR range", (given) => {
+  const [, address = "", bits] = /^(.*)\/(\d+)$/.exec(given) ?? [];
+  if (bits === undefined) return given === "*" ? undefined : host.read(given, false);
+  return isIP(address) && Number(bits) <= (isIP(address) === 4 ? 32 : 128) ? given : undefined;
+});
+
+/** Brackets, quotes or commas mean that a whole list was written where one entry belongs, which would match nobody. */
+export const sender = textFormat("a sender", (given) => (/^[^\s"'[\],|]+(\||$)/.test(given) ? given : undefined));
+
 export const pattern = textFormat("a regular expression", (given) => {
+  // JavaScript would take these forms of Go's for plain letters, and a rule that forbids would silently match nothing.
+  if (/\[:\^?[a-z]+:\]|\\[AzQpP]/.test(given.replaceAll("\\\\", ""))) return undefined;
   try {
     // Go, and so PicoClaw, writes the flag inside the pattern.
     return given.startsWith("(?i)") ? new RegExp(given.slice(4), "i") : new RegExp(given);

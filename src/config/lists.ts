@@ -1,5 +1,6 @@
 import { isObject } from "../run/messages.ts";
 import { objectAt, valueAt } from "./files.ts";
+import { text } from "./formats.ts";
 import { didYouMean, type Layer, type Reader } from "./reader.ts";
 import {
   type ChannelConfig,
@@ -9,7 +10,15 @@ import {
   modelSchema,
   telegramSchema,
 } from "./schema.ts";
-import { switchedOn } from "./setting.ts";
+import { optional, switchedOn } from "./setting.ts";
+
+/** For these, `api_base` is a region or a bare host. Such an entry cannot be used, but must not keep the others from loading. */
+function schemaFor(entry: unknown): typeof modelSchema {
+  const provider = String(valueAt(entry, "provider") || valueAt(entry, "model"));
+  return /^(bedrock|(github[-_])?copilot)(\/|$)/i.test(provider)
+    ? { ...modelSchema, api_base: optional(text, "") }
+    : modelSchema;
+}
 
 export function readModels(reader: Reader, file: Layer, security: Layer): ModelConfig[] {
   const entries = valueAt(file.values, "model_list") ?? [];
@@ -19,14 +28,16 @@ export function readModels(reader: Reader, file: Layer, security: Layer): ModelC
   }
   const keys = objectAt(security.values, "model_list");
   const names = entries.map((entry) => String(valueAt(entry, "model_name")));
+  const numbered = names.map(
+    (name, index) => `${name}:${names.slice(0, index).filter((other) => other === name).length}`,
+  );
+  reader.expectKeys(security, "model_list", [...numbered, ...names]);
   return entries.map((entry, index) => {
     const at = `model_list[${index}].`;
-    const name = names[index] ?? "";
-    const earlier = names.slice(0, index).filter((other) => other === name).length;
-    const kept = keys[`${name}:${earlier}`] ?? keys[name];
+    const kept = keys[numbered[index] ?? ""] ?? keys[names[index] ?? ""];
     // A match replaces the file's keys even when it has none.
     const override = { source: security.source, values: isObject(kept) ? { api_keys: [], ...kept } : undefined };
-    const model = reader.read(modelSchema, { at, files: [{ source: file.source, values: entry }, override] });
+    const model = reader.read(schemaFor(entry), { at, files: [{ source: file.source, values: entry }, override] });
     for (const key of ["model_name", "model"] as const) {
       if (model[key] === "") reader.errors.push(`${at}${key}: missing in ${file.source}. Every model needs one.`);
     }
@@ -47,6 +58,7 @@ export function readChannels(reader: Reader, file: Layer, security: Layer): Chan
   const names = Object.keys(entries).filter((name) => !name.startsWith("_"));
   // With no entry in the file, the environment alone can set a bot up.
   if (!names.some((name) => name === "telegram" || typeOf(name) === "telegram")) names.push("telegram");
+  reader.expectKeys(security, "channel_list", [...names, ...LACKING_CHANNEL_TYPES]);
 
   const channels = names.flatMap((name): ChannelConfig[] => {
     const at = `channel_list.${name}`;

@@ -1,7 +1,6 @@
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { checkVariableNames } from "./environment.ts";
-import { type Document, readJson, readYaml, valueAt } from "./files.ts";
+import { type Document, readJson, readYaml, valueAt, withHome } from "./files.ts";
 import { boolean, integer } from "./formats.ts";
 import { readChannels, readModels } from "./lists.ts";
 import { type EffectiveValue, type Layer, Reader } from "./reader.ts";
@@ -22,7 +21,7 @@ export interface LoadedConfig {
   secrets: string[];
 }
 
-const expanded = (path: string): string => resolve(path.replace(/^~(?=$|[/\\])/, () => homedir()));
+const expanded = (path: string): string => resolve(withHome(path));
 
 /** Ignoring these, as we do other keys that we lack, would misread the file or keep text that must not be kept. */
 function refuseUnsupported(file: Document, path: string, env: Env): void {
@@ -49,12 +48,14 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
   const home = expanded(env.PICOCLAW_HOME ?? "~/.picoclaw");
   const path = expanded(env.PICOCLAW_CONFIG ?? join(home, "config.json"));
   const securityPath = join(dirname(path), ".security.yml");
-  const [json, yaml] = await Promise.all([readJson(path), readYaml(securityPath)]);
+  const [{ document: json, duplicates }, yaml] = await Promise.all([readJson(path), readYaml(securityPath)]);
   refuseUnsupported(json ?? {}, path, env);
 
   const file = { source: path, values: upgrade(json ?? {}) };
   const security = { source: securityPath, values: upgrade(yaml ?? {}) };
   const reader = new Reader(env, dirname(path));
+  reader.warnings.push(...duplicates.map((key) => `${key} stands more than once in ${path}. Only the last counts.`));
+  reader.expectKeys(security, "", ["model_list", "channel_list", "web", "skills"]);
   const { agents, gateway, tools } = reader.read(rootSchema, { at: "", envPrefix: ENV_PREFIX, files: [file], flags });
   const config = {
     agents,

@@ -5,6 +5,7 @@ import { clip } from "../text/clip.ts";
 import { messageOf } from "../text/errors.ts";
 import { Masker } from "../text/mask.ts";
 import { valueAt } from "./files.ts";
+import { url } from "./formats.ts";
 import { type Env, NOT_HERE, revealed } from "./secrets.ts";
 import { Ignored, type Leaf, leavesOf, type Schema, Setting, type Values } from "./setting.ts";
 
@@ -90,6 +91,14 @@ export class Reader {
     return nested([...accepted]) as Values<Shape>;
   }
 
+  /** Warns of each key at `path` that is not among `known`, where the names come from no schema. */
+  expectKeys({ source, values }: Layer, path: string, known: readonly string[]): void {
+    const section = path ? valueAt(values, path) : values;
+    for (const key of Object.keys(isObject(section) ? section : {})) {
+      if (!known.includes(key)) this.#warnOfKey(path && `${path}.`, key, source, didYouMean(key, known));
+    }
+  }
+
   #accept(at: string, { path, node, env }: Leaf, [given, source]: Offer): unknown {
     const { format, fallback, options } = node as Setting<unknown>;
     const secret = options.secret ?? false;
@@ -97,7 +106,9 @@ export class Reader {
     if (source !== DEFAULT) {
       value = format.read(secret ? revealed(given, this.folder, this.env) : given, source === env);
       if (value === undefined) {
-        const shown = secret ? "the value" : clip(new Masker([]).json(given), 80);
+        // A URL that does not parse may hold a login or a key, with no telling where.
+        const hidden = secret || (format === url && /[@?]/.test(String(given)));
+        const shown = hidden ? "the value" : clip(new Masker([]).json(given), 80);
         throw new Error(`${shown} (from ${source}) is not allowed. Expected ${format.allowed}.`);
       }
     }
@@ -117,10 +128,17 @@ export class Reader {
         if (node.isOn(value)) this.lacking.add(at + key);
       } else if (node && !(node instanceof Setting)) {
         this.#checkKeys(node, value, `${at}${key}.`, source);
-      } else if (!node && !/^[_$]/.test(key)) {
-        this.warnings.push(`Unknown key ${at}${key} in ${source} is ignored.${this.#hint(key, schema, at)}`);
+      } else if (!node) {
+        this.#warnOfKey(at, key, source, this.#hint(key, schema, at));
       }
     }
+  }
+
+  #warnOfKey(at: string, key: string, source: string, hint: string): void {
+    if (/^[_$]/.test(key)) return;
+    // In YAML, a missing space after the colon makes the value, often a secret, part of the key.
+    const shown = key.replace(/([:=\s])(?!\d{1,3}$).+/s, "$1...");
+    this.warnings.push(`Unknown key ${at}${shown} in ${source} is ignored.${hint}`);
   }
 
   /** A key is either misspelt, or spelt right and one level too high. */

@@ -4,20 +4,24 @@ import {
   boolean,
   headers,
   host,
+  hostOrRange,
   integer,
   listOf,
   number,
   object,
   oneOf,
   pattern,
+  sender,
   text,
   token,
   url,
 } from "./formats.ts";
 import { Ignored, inert, lacking, optional, type Schema, setting, switchedOn, type Values } from "./setting.ts";
 
+export const REQUEST_TIMEOUT_SECONDS = 120;
+
 const DAY_SECONDS = 86_400;
-const patterns = listOf(pattern, "regular expressions");
+const patterns = listOf(pattern, "regular expressions in JavaScript's syntax");
 const tool = (name: string) => ({ enabled: setting(boolean, true, `Offer \`${name}\` to the model.`) });
 
 const agentDefaults = {
@@ -106,7 +110,7 @@ const tools = {
       "The largest page that `web_fetch` downloads.",
     ),
     private_host_whitelist: setting(
-      listOf(text, "host names, addresses or CIDR ranges"),
+      listOf(hostOrRange, "host names, addresses or CIDR ranges"),
       [],
       "Non-public targets that `web_fetch` may reach.",
     ),
@@ -148,12 +152,12 @@ export const modelSchema = {
   model: setting(text, "", "`<provider>/<model id>`. With no known prefix, the provider is `openai`.", {
     defaultText: "required",
   }),
-  provider: setting(text, "", "With this set, `model` is the id as written."),
+  provider: setting(text, "", "With this set, `model` is the id, and needs no prefix."),
   api_base: optional(url, "The URL that `/chat/completions` is added to.", { defaultText: "the provider's" }),
   api_keys: setting(listOf(token, "keys"), [], "The first is used.", { secret: true }),
   request_timeout: setting(
-    number({ zeroMeans: 120, max: DAY_SECONDS }),
-    120,
+    number({ zeroMeans: REQUEST_TIMEOUT_SECONDS, max: DAY_SECONDS }),
+    REQUEST_TIMEOUT_SECONDS,
     "Seconds to wait for the reply to start, and for each next piece.",
   ),
   max_tokens_field: optional(text, "The request field for `max_tokens`.", { defaultText: "by model id" }),
@@ -167,7 +171,7 @@ export const modelSchema = {
 export const telegramSchema = {
   enabled: optional(boolean, "Whether the bot runs.", { defaultText: "on if the token comes from the environment" }),
   allow_from: setting(
-    listOf(text, "senders"),
+    listOf(sender, "ids and @names"),
     [],
     "Members, as `123`, `telegram:123` or `@name`. `*` admits anyone else as a guest.",
   ),

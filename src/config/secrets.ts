@@ -1,7 +1,8 @@
 import { createDecipheriv, createHmac, hash, hkdfSync } from "node:crypto";
-import { readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve, sep } from "node:path";
+import { unescape as percentDecoded } from "node:querystring";
 import { mapLeaves } from "../text/json.ts";
 import { isSecretKey } from "../text/mask.ts";
 import { decode } from "./files.ts";
@@ -12,6 +13,7 @@ export type Env = Readonly<Record<string, string | undefined>>;
 export const NOT_HERE = "[NOT_HERE]";
 
 function fromFile(name: string, folder: string): string {
+  if (!existsSync(resolve(folder, name))) throw new Error(`file://${name} does not exist in ${folder}`);
   const path = realpathSync(resolve(folder, name));
   if (!path.startsWith(realpathSync(folder) + sep)) throw new Error(`file://${name} is outside ${folder}`);
   const secret = decode(readFileSync(path)).trim();
@@ -46,13 +48,28 @@ export function revealed(value: unknown, folder: string, env: Env): unknown {
   });
 }
 
+/** Any other header may be some gateway's name for a key. */
+const PUBLIC_HEADER = /^(accept|content-|user-agent$|origin$)|(referer|title|version|beta)$/i;
+
+const SECRET_PARAMETER = /key|token|secret|pass|auth|sig/i;
+
+function secretsInUrl(text: string): string[] {
+  if (!URL.canParse(text)) return [];
+  const { username, password, searchParams } = new URL(text);
+  const login = password || username;
+  const parameters = [...searchParams].flatMap(([name, value]) => (SECRET_PARAMETER.test(name) ? [value] : []));
+  return login ? [login, percentDecoded(login), ...parameters] : parameters;
+}
+
 /** Goes by key and not by schema: the token of a feature that we lack is as secret as any, and sits in the same file. */
 export function secretsIn(value: unknown): string[] {
   const found: string[] = [];
   mapLeaves(value, (leaf, keys) => {
     const text = String(leaf).trim();
-    if (isSecretKey(keys.at(-1) ?? "") && text !== NOT_HERE) found.push(text.replace(/^(Bearer|Basic) /, ""));
-    found.push(...(/^\w+:\/\/[^/:@]*:([^/]+)@/.exec(text)?.slice(1) ?? []));
+    const [key = "", parent = ""] = keys.toReversed();
+    const secret = isSecretKey(key) || (parent.endsWith("headers") && !PUBLIC_HEADER.test(key));
+    if (secret && text !== NOT_HERE) found.push(text.replace(/^(Bearer|Basic) /, ""));
+    found.push(...secretsInUrl(text));
   });
   return found;
 }

@@ -25,12 +25,37 @@ function upgradeModel(entry: unknown): unknown {
   return api_key ? { ...rest, api_keys: [api_key, rest.api_keys ?? []].flat() } : rest;
 }
 
+const PROVIDER_ALIASES = new Map(
+  Object.entries({
+    gpt: "openai",
+    claude: "anthropic",
+    glm: "zhipu",
+    google: "gemini",
+    kimi: "moonshot",
+    doubao: "volcengine",
+    copilot: "github_copilot",
+    tongyi: "qwen",
+  }),
+);
+
+const unaliased = (name: string): string => PROVIDER_ALIASES.get(name.toLowerCase()) ?? name.toLowerCase();
+
 /** Version 0 had a map of providers, and named its one model in the defaults. */
-function modelOfProviders(providers: Document, { provider, model }: Document): unknown[] {
-  if (typeof model !== "string" || !model) return [];
-  const name = String(provider || model.split("/", 1)[0]);
-  const id = model.startsWith(`${name}/`) ? model.slice(name.length + 1) : model;
-  return name in providers ? [{ ...objectAt(providers, name), model_name: model, provider: name, model: id }] : [];
+function modelOfProviders(providers: Document, defaults: Document): unknown[] {
+  const model = defaults.model_name || defaults.model;
+  const filled = Object.keys(providers).filter((name) =>
+    ["api_key", "api_base"].some((key) => objectAt(providers, name)[key]),
+  );
+  if (typeof model !== "string" || !model || filled.length === 0) return [];
+  const wanted = unaliased(String(defaults.provider || model.split(/[/-]/, 1)[0]));
+  const name = filled.find((each) => unaliased(each) === wanted);
+  if (name) return [{ ...objectAt(providers, name), model_name: model, provider: name, model }];
+  if (defaults.provider) return [];
+  // A guess between several could send the chats, or a key, to the wrong company.
+  const [only = "", ...others] = filled;
+  if (others.length > 0)
+    throw new Error(`Set agents.defaults.provider to the one of ${filled.join(", ")} that serves ${model}.`);
+  return [{ ...objectAt(providers, only), model_name: model, provider: only, model }];
 }
 
 /** Gives a file of any version the present shape, in memory. Goes by shape, since hand-written files have no version. */

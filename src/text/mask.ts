@@ -2,19 +2,23 @@ import { mapLeaves } from "./json.ts";
 
 export const MASK = "[FILTERED]";
 
-/** Local servers take stand-in keys such as `ollama` or `EMPTY`. Masking those would mangle ordinary text. */
-const MIN_SECRET_LENGTH = 8;
+/** Local servers take stand-in keys such as `ollama` or `EMPTY`. Masking a short word or number would mangle ordinary text. */
+const TOO_ORDINARY = /^(.{0,3}|[a-z]{4,7}|\d{4,7})$/is;
+
+/** A header alone is only talk about keys. Line breaks may be escaped, as in JSON, and the end may be cut off. */
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:(?:\s|\\+[rn]){1,40}(?:[A-Za-z\d+/=]{20,8192}|(?:Proc-Type|DEK-Info): [\w,-]+)){1,256}(?:[\s\\A-Za-z\d+/=]{0,100}-----END [A-Z ]{0,20}PRIVATE KEY-----)?/;
 
 // Every pattern starts at a fixed prefix or is bounded, so that a megabyte of hostile text takes linear time.
 const VENDOR_TOKENS = new RegExp(
   [
-    /\b[sr]k[-_](?=[\w-]{0,80}\d|proj-|ant-|live_|test_)[\w-]{16,}/,
+    /\b[sr]k[-_](?!v1_)(?=[\w-]{0,80}?[A-Za-z\d]{20}|proj-|ant-|live_|test_)[\w-]{16,}/,
     /\b(?:gh[pousr]_|gsk_|hf_|npm_)[A-Za-z0-9]{20,}/,
     /\b(?:github_pat_|glpat-|xox[abeprs]-|xapp-|AIza)[\w-]{16,}/,
     /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
     /(?<!\d)\d{6,12}:(?=[\w-]{0,34}[A-Z])[\w-]{35,}/,
     /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/,
-    /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/,
+    PRIVATE_KEY,
   ]
     .map((pattern) => pattern.source)
     .join("|"),
@@ -33,7 +37,7 @@ export function isSecretKey(key: string): boolean {
 const LABELLED_VALUES = [
   /(\b(?:Bearer|Basic) )(?=[\w.~+/-]{0,40}[\d=_-]|[\w.~+/-]{20})[\w.~+/=-]{8,}/g,
   /([A-Z\d]_KEY\\?["']?[:=] ?\\?["']?)[^\s"'\\]+/g,
-  /(:\/\/[^\s/:@"]{0,100}:)[^\s/@"]{1,200}(?=@)/g,
+  /(:\/\/[^\s/:@"]{0,100}:)[^\s/"]{1,200}(?=@)/g,
   /(\bcurl\b[^\n|;]{0,200}? (?:-u ?|--user[ =])\\?["']?[^\s:]{1,100}:)[^\s"'\\]+/g,
   new RegExp(`(${SECRET_WORD}\\\\?["']? {0,2}[:=] {0,2}\\[?\\\\?["'])[^"'\\\\\\n]+`, "gi"),
   new RegExp(`(${SECRET_WORD} {0,2}[:=] {0,2}(?:(?:Bearer|Basic|token) )?)[^\\s"'\\\\&;,]{4,}`, "gi"),
@@ -45,7 +49,7 @@ export class Masker {
 
   constructor(secrets: Iterable<string>) {
     const forms = [...secrets]
-      .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
+      .filter((secret) => !TOO_ORDINARY.test(secret))
       .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret.toWellFormed())]);
     // Longest first, or a secret that contains another would be left half visible.
     this.#secrets = [...new Set(forms)].sort((a, b) => b.length - a.length);

@@ -52,6 +52,8 @@ export function execTool({ exceptions, timeoutSeconds, deny, allow, env }: ExecO
       command: string("The command.").check(z.minLength(1)),
       cwd: z.optional(string("The folder to run in. The default is the workspace.")),
       timeout: integer(0, `Seconds to allow, at most ${longest}.`),
+      background: z.optional(z.enum(["false"])),
+      pty: z.optional(z.enum(["false"])),
     },
     async run({ command, cwd = ".", timeout }, { root, signal, redact }) {
       const matches = (pattern: RegExp): boolean => new RegExp(pattern, "i").test(command);

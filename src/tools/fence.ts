@@ -1,5 +1,6 @@
 import { readlink, realpath } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
+import { withHome } from "../config/files.ts";
 import { codeOf } from "../text/errors.ts";
 import { Refusal } from "./define.ts";
 
@@ -24,7 +25,9 @@ async function realTarget(path: string, links = 0): Promise<string> {
 
 /** The real path to use. Callers open this one and not the one given, so that what was checked is what is opened. */
 export async function locate(path: string, root: string, exceptions: Exceptions): Promise<string> {
-  const [target, realRoot] = await Promise.all([realTarget(resolve(root, path)), realTarget(root)]);
+  // Taken literally, `~/notes` would make a folder named `~`, and invite an `rm -r ~`.
+  const absolute = resolve(root, withHome(path));
+  const [target, realRoot] = await Promise.all([realTarget(absolute), realTarget(root)]);
   const inside = target === realRoot || target.startsWith(join(realRoot, sep));
   if (inside || exceptions === "all" || exceptions.some((pattern) => pattern.test(target))) return target;
   throw new Refusal(

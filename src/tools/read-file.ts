@@ -8,16 +8,29 @@ import { explain, withFile } from "./files.ts";
 const NEWLINE = 0x0a;
 const common = { name: "read_file", reach: "read_files", repeatable: true } as const;
 
-/** Up to `length` bytes, ending between characters, so that paging through a file splits none. */
-async function readBytes(file: FileHandle, size: number, offset: number, length: number): Promise<Buffer> {
-  const room = Buffer.alloc(Math.max(0, Math.min(Math.max(length, 4) + 1, size - offset)));
+/** Longer than a secret. */
+const MARGIN = 1024;
+
+/** About `length` bytes, ending neither inside a character nor inside a secret, whose halves would not be masked. */
+async function readBytes(
+  file: FileHandle,
+  size: number,
+  offset: number,
+  length: number,
+  { redact }: ToolContext,
+): Promise<Buffer> {
+  const room = Buffer.alloc(Math.max(0, Math.min(length + MARGIN, size - offset)));
   const bytes = room.subarray(0, (await file.read(room, 0, room.length, offset)).bytesRead);
   if (bytes.includes(0)) throw new Error("This is not UTF-8 text: it holds NUL bytes.");
   const continues = (index: number): boolean => ((bytes[index] ?? 0) & 0xc0) === 0x80;
+  const cutsSecret = (index: number): boolean => {
+    const [before, after] = [bytes.toString("utf8", Math.max(0, index - MARGIN), index), bytes.toString("utf8", index)];
+    return redact(before) + redact(after) !== redact(before + after);
+  };
   let end = Math.min(length, bytes.length);
   while (end > 0 && continues(end)) end--;
   // A length shorter than one character still has to make progress.
-  if (end === 0) for (end = 1; continues(end); ) end++;
+  while (end < bytes.length && (end === 0 || continues(end) || cutsSecret(end))) end++;
   return bytes.subarray(0, end);
 }
 
@@ -61,7 +74,7 @@ export function readFileTool(exceptions: Exceptions, mode: "bytes" | "lines", ma
       },
       run: ({ path: given, offset = 0, length = maxBytes }, context) =>
         reading(given, context, async (file, size) => {
-          const bytes = await readBytes(file, size, offset, Math.min(length, maxBytes));
+          const bytes = await readBytes(file, size, offset, Math.min(length, maxBytes), context);
           const end = offset + bytes.length;
           const head =
             end < size
@@ -82,7 +95,7 @@ export function readFileTool(exceptions: Exceptions, mode: "bytes" | "lines", ma
     run: ({ path: given, start_line = 1, max_lines = Number.POSITIVE_INFINITY }, context) =>
       reading(given, context, async (file, size) => {
         const offset = await offsetOfLine(file, start_line, context.signal);
-        const bytes = await readBytes(file, size, offset, maxBytes);
+        const bytes = await readBytes(file, size, offset, maxBytes, context);
         const all = decoder.decode(bytes).split(/(?<=\n)/);
         const atEnd = offset + bytes.length >= size;
         const lastIsCut = !atEnd && bytes.at(-1) !== NEWLINE;

@@ -121,6 +121,11 @@ describe.concurrent("the small commands", () => {
     expect(await site.run(["version"])).toMatchObject({ code: 0, stdout: containing(`picoclaw-ts ${version} `) });
   });
 
+  test("config show warns whatever the log level, and of a model that cannot be found", async ({ site }) => {
+    site.configure({ gateway: { log_level: "fatal" }, heartbeat: { enabled: true }, defaults: { model_name: "tset" } });
+    expect((await site.run(["config", "show"])).stderr).toMatch(/ignored: heartbeat[\s\S]*"tset" is not in model_list/);
+  });
+
   test("config show gives each value and its source, masks secrets and contacts nothing", async ({ site }) => {
     site.configure({
       model: { custom_headers: { "X-Team": "header-value" } },

@@ -120,7 +120,7 @@ test("every wrong value is named with its key, its source and what is allowed", 
     `model_list[0].api_base: "localhost:11434" ${from} is not allowed. Expected an http or https URL.`,
     `model_list[0].api_keys: the value ${from} is not allowed. Expected a list of keys.`,
     containing("model_list[0].model: missing"),
-    `tools.allow_read_paths: ["("] ${from} is not allowed. Expected a list of regular expressions.`,
+    `tools.allow_read_paths: ["("] ${from} is not allowed. Expected a list of regular expressions in JavaScript's syntax.`,
     `tools.approval: "all" ${from} is not allowed. Expected one of guests, everyone, nobody.`,
     `tools.exec: the value ${from} is not allowed. Expected an object.`,
   ]);
@@ -233,4 +233,69 @@ test("enc:// secrets open with the passphrase and the key file", async ({ folder
   expect((await opened("open sesame")).config.channels[0].settings.token).toBe("1:sealed");
   await expect(opened("wrong")).rejects.toThrow("does not open with this passphrase");
   await expect(opened("")).rejects.toThrow("needs PICOCLAW_KEY_PASSPHRASE");
+});
+
+test("nothing in .security.yml is dropped without a word, and no typo shows its secret", async ({ folder }) => {
+  const file = { model_list: [{ model_name: "gpt", model: "m" }] };
+  const security =
+    "chanel_list: {}\nmodel_list: {'gtp:0': {}}\nchannel_list: {telegarm: {}, telegram: {settings: {token:1:abcdef}}}";
+  expect((await load(folder, file, { security })).warnings).toEqual([
+    expect.stringMatching(/^Unknown key chanel_list .* Did you mean channel_list\?$/),
+    expect.stringMatching(/^Unknown key model_list\.gtp:0 .* Did you mean gpt:0\?$/),
+    expect.stringMatching(/^Unknown key channel_list\.telegarm .* Did you mean telegram\?$/),
+    containing("Unknown key channel_list.telegram.settings.token:... in"),
+  ]);
+  await expect(load(folder, {}, { security: "a: *abcdef" })).rejects.toThrow(
+    /yml is not valid YAML: a value that starts with \* needs quotes\.$/,
+  );
+});
+
+test("a key that stands twice, or a variable under its key's name, warns", async ({ folder }) => {
+  const file = '{"_": 1, "_": 2, "tools": {"exec": {"enabled": false}, "exec": {}}}';
+  expect((await load(folder, file, { env: { PICOCLAW_GATEWAY_LOG_LEVEL: "info" } })).warnings).toEqual([
+    containing("tools.exec stands more than once"),
+    containing("Did you mean PICOCLAW_LOG_LEVEL?"),
+  ]);
+});
+
+test.for([
+  ["PICOCLAW_TOOLS_EXEC_CUSTOM_DENY_PATTERNS", "rm[[:space:]]+-r", "JavaScript's syntax"],
+  ["PICOCLAW_TOOLS_EXEC_CUSTOM_DENY_PATTERNS", "\\Arm", "JavaScript's syntax"],
+  ["PICOCLAW_CHANNELS_TELEGRAM_ALLOW_FROM", '["123","456"]', "ids and @names"],
+  ["PICOCLAW_TOOLS_WEB_PRIVATE_HOST_WHITELIST", "localhost:3000", "host names"],
+  ["PICOCLAW_TOOLS_WEB_PRIVATE_HOST_WHITELIST", "10.0.0.0/33", "host names"],
+  ["PICOCLAW_TOOLS_WEB_PROXY", "bob:hunter2@proxy:3128", "tools.web.proxy: the value (from"],
+  ["PICOCLAW_CHANNELS_TELEGRAM_TOKEN", "file://absent", "file://absent does not exist"],
+])("%s=%s could never work, and is refused", async ([name, value, message], { folder }) => {
+  await expect(load(folder, {}, { env: { [name]: value } })).rejects.toThrow(message);
+});
+
+test("an entry for a provider with no URL does not keep the others from loading", async ({ folder }) => {
+  const { config } = await load(folder, {
+    model_list: [{ model_name: "b", model: "bedrock/x", api_base: "us-east-1" }],
+  });
+  expect(config.model_list).toMatchObject([{ api_base: "us-east-1" }]);
+});
+
+test.for([
+  [{ provider: "claude", model_name: "sonnet" }, ["anthropic", "groq"], "anthropic"],
+  [{ model: "groq/llama" }, ["openai", "groq"], "groq"],
+  [{ model: "gpt-4o" }, ["groq", "openai"], "openai"],
+  [{ model: "anthropic/sonnet" }, ["openrouter"], "openrouter"],
+])("version 0: %j finds its provider among %j", async ([defaults, names, provider], { folder }) => {
+  const providers = {
+    vllm: { api_key: "" },
+    ...Object.fromEntries(names.map((name) => [name, { api_key: `${name}-key` }])),
+  };
+  const { config } = await load(folder, { agents: { defaults }, providers });
+  expect(config.model_list).toMatchObject([
+    { model_name: config.agents.defaults.model_name, provider, api_keys: [`${provider}-key`] },
+  ]);
+});
+
+test("version 0: a model that could be any provider's is not guessed at", async ({ folder }) => {
+  const providers = { groq: { api_key: "a" }, vllm: { api_base: "http://box/v1" } };
+  await expect(load(folder, { agents: { defaults: { model: "llama" } }, providers })).rejects.toThrow(
+    "Set agents.defaults.provider to the one of groq, vllm",
+  );
 });

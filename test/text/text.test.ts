@@ -52,9 +52,26 @@ test.for([
   `AKIA${"A".repeat(16)}`,
   `123456789:AA${"b".repeat(33)}`,
   `eyJ${"a".repeat(10)}.${"b".repeat(10)}.${"c".repeat(10)}`,
-  "-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY-----",
+  `sk-or-v1-${"a1".repeat(32)}`,
+  ...["\n", "\r\n", "\\n"].map((end) =>
+    ["-----BEGIN RSA PRIVATE KEY-----", "Ab1/".repeat(16), "abc=", "-----END RSA PRIVATE KEY-----"].join(end),
+  ),
+  `-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n${"Ab1/".repeat(16)}`,
 ])("a known token format is masked: %s", (token) => {
   expect(masker.prose(`use ${token} here`)).toBe("use [FILTERED] here");
+});
+
+test.for([
+  "It starts with `-----BEGIN OPENSSH PRIVATE KEY-----`. Then run chmod 600.",
+  "-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----",
+  "https://example.com/blog/sk-learn-tutorial-2024-part-one and rk_3588_board_config_v2",
+  `guests/sk_v1_${"a1".repeat(32)}`,
+])("talk about keys is left alone: %j", (text) => {
+  expect(masker.text(text)).toBe(text);
+});
+
+test("a short secret is masked unless it is a plain word or number", () => {
+  expect(new Masker(["sk-1234", "EMPTY", "2024", "x"]).redact("sk-1234 EMPTY 2024 x")).toBe("[FILTERED] EMPTY 2024 x");
 });
 
 test("ordinary arguments are left alone", () => {

@@ -22,7 +22,9 @@ test.for([
 test("action may be run or left out, and cwd stays in the workspace", async ({ folder }) => {
   const { root, use } = await toolsIn(folder);
   writeTo(join(root, "sub/f"), "");
-  expect((await use("exec", { action: "run", command: "pwd", cwd: "sub" })).text).toBe(`${root}/sub\n`);
+  expect((await use("exec", { action: "run", command: "pwd", cwd: "sub", background: "false" })).text).toBe(
+    `${root}/sub\n`,
+  );
   expect(await use("exec", { action: "poll", command: "pwd" })).toMatchObject({
     outcome: "invalid",
     text: containing('expected "run"'),
@@ -60,6 +62,13 @@ test("a background child that keeps the output open does not hold the tool, and 
   const { outcome, text } = await use("exec", { command: "sleep 600 & echo $!" });
   expect(outcome).toBe("ok");
   await eventually(() => expect(isRunning(Number(text))).toBe(false));
+});
+
+test("a child in a process group of its own ends too", async ({ folder }) => {
+  const { use } = await toolsIn(folder);
+  const { outcome, text } = await use("exec", { command: "bash -c 'set -m; sleep 600 & echo $!; wait'", timeout: 2 });
+  expect(outcome).toBe("timeout");
+  await eventually(() => expect(isRunning(Number.parseInt(text, 10))).toBe(false));
 });
 
 test("long output keeps both ends, whole characters, and no half of a secret", async ({ folder }) => {

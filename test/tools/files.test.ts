@@ -3,7 +3,7 @@ import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync } from "nod
 import { join } from "node:path";
 import { expect } from "vitest";
 import { containing, test, writeTo } from "../support/harness.ts";
-import { toolsIn } from "../support/tools.ts";
+import { SECRET, toolsIn } from "../support/tools.ts";
 
 const ARGS = {
   read_file: {},
@@ -25,7 +25,7 @@ test("the tools have PicoClaw's parameters", async ({ folder }) => {
     edit_file: "path* old_text* new_text*",
     append_file: "path* content*",
     list_dir: "path*",
-    exec: "action command* cwd timeout",
+    exec: "action command* cwd timeout background pty",
     web_fetch: "url* maxChars",
   });
 });
@@ -171,4 +171,22 @@ test.for([
     text: containing(message),
   });
   expect(readFileSync(join(root, "f"), "utf8")).toBe("aaa");
+});
+
+test("a page never ends inside a secret, whose halves could not be masked", async ({ folder }) => {
+  const { root, use } = await toolsIn(folder);
+  writeTo(join(root, "f"), `key=${SECRET} rest`);
+  expect((await use("read_file", { path: "f", length: 10 })).text).toBe(
+    `[TRUNCATED at byte 29 of 34. Go on with offset=29]\nkey=${SECRET}`,
+  );
+});
+
+test("~ is the home folder, and not a name in the workspace", async ({ folder }) => {
+  const { root, use } = await toolsIn(folder);
+  expect(await use("list_dir", { path: "~" })).toMatchObject({
+    outcome: "denied",
+    text: containing("~ is outside the workspace"),
+  });
+  await use("write_file", { path: "~notes", content: "" });
+  expect(readdirSync(root)).toEqual(["~notes"]);
 });

@@ -63,6 +63,15 @@ test("ordinary addresses are public, and the whitelist takes names, addresses an
   ]);
 });
 
+test.for([
+  ["text/html", Buffer.concat([Buffer.from('<meta charset="gbk">'), Buffer.from("c4e3bac3", "hex")])],
+  ["text/html; charset=utf8mb4", "你好"],
+  [["text/html; charset=utf-8", "text/html"], "你好"],
+])("a page sent as %j is read as a browser reads it", async ([type, body], { folder }) => {
+  const { url } = await page(200, { "content-type": type }, body);
+  expect(JSON.parse((await (await fetcher(folder))(url)).text).text).toBe("你好");
+});
+
 test("a page comes back as text, in its own charset", async ({ folder }) => {
   const html = "<head><style>p{}</style></head><h1>Café</h1><script>bad()</script><p>A &amp; <a href='/b'>B</a></p>";
   const { url } = await page(200, { "content-type": "text/html; charset=iso-8859-1" }, Buffer.from(html, "latin1"));

@@ -15,7 +15,7 @@ export interface Download {
   url: string;
   status: number;
   contentType: string;
-  bytes: Uint8Array;
+  bytes: Buffer;
 }
 
 const MAX_REDIRECTS = 5;
@@ -38,7 +38,7 @@ function pinnedTo(addresses: LookupAddress[]): Dispatcher {
   return new Agent({ connect: { autoSelectFamily: true, lookup: (_host, _options, done) => done(null, addresses) } });
 }
 
-async function bodyOf(response: Response, maxBytes: number): Promise<Uint8Array> {
+async function bodyOf(response: Response, maxBytes: number): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   // Counted after decompression, so a small download cannot unpack into a huge one.

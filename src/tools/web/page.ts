@@ -1,4 +1,5 @@
 import { MIMEType } from "node:util";
+import { decodeBuffer } from "encoding-sniffer";
 import { convert } from "html-to-text";
 import { download, type WebOptions } from "./download.ts";
 
@@ -33,10 +34,14 @@ function textOfHtml(html: string): string {
 
 export async function fetchPage(target: URL, options: WebOptions, signal: AbortSignal): Promise<Page> {
   const { url, status, contentType, bytes } = await download(target, options, signal);
-  const { essence, params } = new MIMEType(contentType || "text/plain");
+  // A header that was sent twice arrives joined by a comma.
+  const { essence, params } = new MIMEType(contentType.split(",", 1)[0] || "text/plain");
   if (!/^text\/|json|xml|javascript|yaml/.test(essence))
     throw new Error(`${url} is ${essence}, not text (HTTP ${status}).`);
-  const text = new TextDecoder(params.get("charset") ?? "utf-8").decode(bytes);
+  const text = decodeBuffer(bytes, {
+    transportLayerEncodingLabel: params.get("charset") ?? undefined,
+    defaultEncoding: "utf-8",
+  });
   if (essence.includes("html")) return { url, status, extractor: "html", text: textOfHtml(text) };
   return { url, status, extractor: essence.includes("json") ? "json" : "text", text };
 }
