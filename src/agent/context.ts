@@ -1,14 +1,14 @@
-import { type Turn, textOf, textParts } from "../run/messages.ts";
+import { type Turn, textOf, textParts, withoutResults } from "../run/messages.ts";
 import type { ModelRequest } from "../run/model.ts";
 import type { RunState } from "../run/state.ts";
 import { systemPrompt } from "./prompt.ts";
 
-export function requestOf({ start, history, messages }: RunState): ModelRequest {
+export function requestOf({ start, history, messages, maxTokens }: RunState): ModelRequest {
   return {
     system: systemPrompt(start.body.prompt),
     messages: [...history.flat(), ...messages],
     tools: start.body.tools,
-    maxTokens: start.settings.maxTokens,
+    maxTokens,
     temperature: start.settings.temperature,
   };
 }
@@ -20,10 +20,8 @@ export function turnOf({ messages, end, failure }: RunState): Turn | undefined {
   // A message that the provider refused would be refused again in every later turn.
   const refused = failure?.failure.kind === "rejected" || failure?.failure.kind === "context_overflow";
   if (refused && messages.length === 1) return undefined;
-  // Calls stay, or the model might repeat their effects; but what they returned may be what was refused.
-  const kept = messages.map((message) =>
-    refused && message.role === "tool" ? { ...message, parts: textParts("(The result was left out.)") } : message,
-  );
+  // What the tools returned may be what was refused.
+  const kept = refused ? withoutResults(messages) : messages;
   // Some chat templates fail unless user and assistant take turns.
   return [...kept, { role: "assistant", parts: textParts(`(This turn ended without an answer: ${end.reason}.)`) }];
 }

@@ -33,13 +33,23 @@ function quoted(text: string): string {
   return `\`\`\`\n${shown.replace(/`{3,}/g, "``")}\n\`\`\``;
 }
 
+/** What closes the code block that the text breaks off in, if it does. */
+function closingFence(text: string): string {
+  let open = "";
+  for (const [, indent = "", fence = "", rest] of text.matchAll(/^([ >]*)(`{3,}|~{3,})([^`\n]*)$/gm)) {
+    if (!open) open = indent + fence;
+    else if (!rest?.trim() && fence.startsWith(open.replace(/^[ >]*/, ""))) open = "";
+  }
+  return open && `\n${open}`;
+}
+
 export function answered({ body, finish }: EventOf<"model.replied">): RunEnded {
   const notes = {
-    stop: "",
     length: "\n\n⚠️ This answer was cut off at the `max_tokens` limit.",
     filtered: "\n\n⚠️ The provider's content filter cut this answer short.",
   };
-  return ending("completed", "answered", textOf(body.message) + notes[finish]);
+  const text = textOf(body.message);
+  return ending("completed", "answered", finish === "stop" ? text : text + closingFence(text) + notes[finish]);
 }
 
 export function modelFailed({ start, retries }: RunState, { failure, body }: EventOf<"model.failed">): RunEnded {

@@ -47,8 +47,10 @@ function windDown({ openCalls: [call], startedCall }: RunState, end: RunEnded): 
 }
 
 function afterFailure(state: RunState, failed: EventOf<"model.failed">): Step {
-  const { kind, retryAfterMs = 0 } = failed.failure;
+  const { kind, retryAfterMs = 0, overMaxTokens } = failed.failure;
   const { maxRetries, retryBackoffMs } = state.start.settings;
+  // Before any history is given up: with a small window, the default limit alone is enough to overflow it.
+  if (overMaxTokens && state.maxTokens !== undefined) return record({ type: "max_tokens.dropped" });
   if (kind === "context_overflow" && state.history.length > 0) {
     return record({ type: "context.compacted", keptTurns: Math.floor(state.history.length / 2) });
   }

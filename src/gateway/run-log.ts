@@ -3,6 +3,7 @@ import { type Fields, LOGGED_STRING_LENGTH, type Logger } from "../log/logger.ts
 import type { RunEvent } from "../run/events.ts";
 import { callsOf, textOf } from "../run/messages.ts";
 import type { RunState } from "../run/state.ts";
+import { clip } from "../text/clip.ts";
 import type { Masker } from "../text/mask.ts";
 import { argumentsPreview } from "./feedback/progress.ts";
 import type { View } from "./recorder.ts";
@@ -18,14 +19,15 @@ interface Context {
 /** Iterations count from 1. A round's calls belong to the iteration of the reply that asked for them. */
 function describe(event: RunEvent, state: RunState, { write, log, masker }: Context): void {
   const agent_id = state.start.agentId;
+  const excerpt = (text: string, length: number): string => clip(masker.text(text), length);
   switch (event.type) {
     case "run.started": {
       const { principal, replyTo, body } = event;
-      write("info", "Processing message", {
+      if (!log.enabled("info")) return;
+      write("info", `Processing message from ${principal.id}: ${excerpt(textOf(body.input), 80)}`, {
         channel: replyTo.channel,
         chat_id: replyTo.chat,
         sender_id: principal.id,
-        text: textOf(body.input),
       });
       write("debug", "System prompt preview", { preview: systemPrompt(body.prompt) });
       return;
@@ -45,9 +47,22 @@ function describe(event: RunEvent, state: RunState, { write, log, masker }: Cont
     case "context.compacted":
       write("warn", "Context window exceeded, leaving out older turns", { kept_turns: event.keptTurns });
       return;
+    case "max_tokens.dropped":
+      write("warn", "The model refused max_tokens as too large, so it is left out. Lower agents.defaults.max_tokens", {
+        max_tokens: state.start.settings.maxTokens,
+      });
+      return;
     case "model.requested": {
       if (!log.enabled("debug")) return;
       const { messages, tools = [] } = JSON.parse(event.body.request);
+      write("debug", "LLM request", {
+        agent_id,
+        iteration: event.round + 1,
+        model: event.model.name,
+        messages_count: messages.length,
+        tools_count: tools.length,
+        max_tokens: state.maxTokens,
+      });
       write("debug", "Full LLM request", {
         iteration: event.round + 1,
         messages_json: messages,
@@ -88,21 +103,23 @@ function describe(event: RunEvent, state: RunState, { write, log, masker }: Cont
     }
     case "tool.finished": {
       const { tool, outcome, durationMs, body } = event;
-      write("info", outcome === "ok" ? "Tool execution completed" : "Tool execution failed", {
-        tool,
-        outcome,
-        duration_ms: durationMs,
-      });
+      const fields = { tool, outcome, duration_ms: durationMs };
+      if (outcome === "ok") write("info", "Tool execution completed", fields);
+      else
+        write(outcome === "cancelled" ? "info" : "warn", "Tool execution failed", {
+          ...fields,
+          error: body.reason ?? body.text,
+        });
       write("debug", "Tool result preview", { preview: body.text, tool });
       if (state.openCalls.length === 0)
         write("debug", "TTL tick after tool execution", { agent_id, iteration: state.round });
       return;
     }
     case "run.ended": {
-      const { status, reason, at } = event;
+      const { status, reason, at, body } = event;
       const fields = { status, reason, iterations: state.round, duration_ms: at - state.start.at };
       if (status === "failed") write("error", "Turn failed", fields);
-      else write("info", "Turn ended", fields);
+      else if (log.enabled("info")) write("info", `Response: ${excerpt(body.text, 120)}`, fields);
     }
   }
 }

@@ -73,7 +73,7 @@ export function turnHandler({ agent, store, bus, recording, masker, log, closePr
       const more = await store.conversations.release(claim.lease);
       if (wait || more) await bus.wake(conversation, wait?.until);
     } catch (error) {
-      // The lease is kept, so the next attempt counts as a resume, and a fault that recurs ends the run with a notice.
+      // The lease is kept, so the next attempt counts as a resume. While the store works, that bounds a fault that recurs.
       log.error("A turn could not go on and will be tried again", { conversation, error: messageOf(error) });
       await bus.wake(conversation, Date.now() + RETRY_AFTER_FAULT_MS);
     }

@@ -1,6 +1,6 @@
 import { token, url } from "../config/formats.ts";
 import { didYouMean } from "../config/reader.ts";
-import type { Config, ModelConfig } from "../config/schema.ts";
+import { type Config, type ModelConfig, REQUEST_TIMEOUT_SECONDS } from "../config/schema.ts";
 import type { Env } from "../config/secrets.ts";
 import type { JsonObject } from "../run/messages.ts";
 import type { ModelRef } from "../run/model.ts";
@@ -25,10 +25,7 @@ function entryFor(name: string, { model_list, agents }: Config): Entry {
   const listed = model_list.find(({ model_name }) => model_name === name);
   if (listed) return listed;
   const { provider } = agents.defaults;
-  // Under a gateway such as OpenRouter, a vendor's prefix is part of the id.
-  if (provider)
-    return { model: name, provider: prefixOf(name) === providerNamed(provider) && prefixOf(name) ? "" : provider };
-  if (prefixOf(name)) return { model: name, provider: "" };
+  if (provider || prefixOf(name)) return { model: name, provider };
   const hint = didYouMean(
     name,
     model_list.map(({ model_name }) => model_name),
@@ -39,8 +36,8 @@ function entryFor(name: string, { model_list, agents }: Config): Entry {
 }
 
 function identify(name: string, { model, provider: named }: Entry): { provider: Provider; id: string } {
-  const prefix = named ? undefined : prefixOf(model);
-  const provider = prefix ?? providerNamed(named || "openai");
+  const prefix = prefixOf(model);
+  const provider = named ? providerNamed(named) : (prefix ?? providerNamed("openai"));
   if (!provider) {
     throw new Error(
       `The model "${name}" has the unknown provider "${named}".${didYouMean(
@@ -49,7 +46,9 @@ function identify(name: string, { model, provider: named }: Entry): { provider: 
       )}`,
     );
   }
-  return { provider, id: prefix ? model.slice(model.indexOf("/") + 1) : model };
+  // Under a named provider, another vendor's prefix is part of the id, as at OpenRouter.
+  const prefixed = prefix === provider && !(named && provider.prefixesOwnIds);
+  return { provider, id: prefixed ? model.slice(model.indexOf("/") + 1) : model };
 }
 
 function fromVariable(env: Env, name: string, format: typeof token): string | undefined {
@@ -86,7 +85,7 @@ export function endpointOf(name: string, config: Config, env: Env, userAgent: st
       ...(key && { authorization: `Bearer ${key}` }),
       ...entry.custom_headers,
     },
-    timeoutMs: (entry.request_timeout ?? 120) * 1000,
+    timeoutMs: (entry.request_timeout ?? REQUEST_TIMEOUT_SECONDS) * 1000,
     maxTokensField: entry.max_tokens_field,
     extraBody: entry.extra_body ?? {},
   };

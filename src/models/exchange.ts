@@ -48,6 +48,10 @@ export class Exchange {
         clearTimeout(timer);
         timer = setTimeout(giveUp, done ? LINGER_MS : timeoutMs);
       },
+      // Some builds of llama.cpp report a failure in a field of their own.
+      onError({ field, value }) {
+        if (field === "error") onData(`{"error":${value}}`);
+      },
     });
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) =>

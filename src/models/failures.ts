@@ -16,6 +16,9 @@ export class ModelError extends Error {
 const OVERFLOW =
   /context_length_exceeded|exceed_context_size|maximum context length|context size has been exceeded|exceeds the (available )?context|prompt is too long/i;
 
+const OVER_MAX_TOKENS =
+  /max_(completion_)?tokens\b.{0,80}(too large|range|less than|greater than|maximum|exceed)|\b[1-9]\d{0,9} (in the (completion|output)\b|output tokens)/i;
+
 function kindOf(status: number, code: string, message: string): FailureKind {
   if (status === 401 || status === 403) return "auth";
   if (status === 402 || code.includes("insufficient_quota")) return "billing";
@@ -41,7 +44,9 @@ function detailsOf(body: unknown): { message: string; code: string; status?: num
   const [outer] = [body].flat();
   const error = isObject(outer) ? (outer.error ?? outer) : outer;
   if (!isObject(error)) return { message: String(error ?? ""), code: "" };
-  const message = typeof error.message === "string" ? error.message : JSON.stringify(error);
+  // OpenRouter says only "Provider returned error", and keeps the provider's own words beside it.
+  const passedOn = isObject(error.metadata) && typeof error.metadata.raw === "string" ? `: ${error.metadata.raw}` : "";
+  const message = typeof error.message === "string" ? error.message + passedOn : JSON.stringify(error);
   const status = typeof error.code === "number" && error.code >= 400 && error.code < 600 ? error.code : undefined;
   return { message, code: `${error.code} ${error.type}`, status };
 }
@@ -54,7 +59,12 @@ export function refusal(status: number, headers: IncomingHttpHeaders, text: stri
     // A proxy's error page is quoted as it is.
   }
   const { message, code } = detailsOf(body);
-  const failure = { kind: kindOf(status, code, message), status, retryAfterMs: retryAfterMs(headers, Date.now()) };
+  const failure = {
+    kind: kindOf(status, code, message),
+    status,
+    retryAfterMs: retryAfterMs(headers, Date.now()),
+    ...((status === 400 || status === 422) && OVER_MAX_TOKENS.test(message) && { overMaxTokens: true }),
+  };
   return new ModelError(failure, `HTTP ${status}${message.trim() && `: ${message.trim()}`}`);
 }
 

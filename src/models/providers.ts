@@ -7,6 +7,8 @@ export interface Provider {
   local?: boolean;
   /** The stem of its usual variables, where that is not its name in upper case. */
   variable?: string;
+  /** Some of its ids begin with its own name, as `openrouter/auto` does. */
+  prefixesOwnIds?: boolean;
 }
 
 const DASHSCOPE = "aliyuncs.com/compatible-mode/v1";
@@ -14,12 +16,12 @@ const DASHSCOPE = "aliyuncs.com/compatible-mode/v1";
 export const PROVIDERS: readonly Provider[] = [
   { name: "openai", base: "https://api.openai.com/v1", aliases: ["gpt"] },
   { name: "anthropic", base: "https://api.anthropic.com/v1", aliases: ["claude"] },
-  { name: "openrouter", base: "https://openrouter.ai/api/v1" },
+  { name: "openrouter", base: "https://openrouter.ai/api/v1", prefixesOwnIds: true },
   { name: "deepseek", base: "https://api.deepseek.com/v1" },
-  { name: "groq", base: "https://api.groq.com/openai/v1" },
+  { name: "groq", base: "https://api.groq.com/openai/v1", prefixesOwnIds: true },
   { name: "mistral", base: "https://api.mistral.ai/v1" },
   { name: "cerebras", base: "https://api.cerebras.ai/v1" },
-  { name: "nvidia", base: "https://integrate.api.nvidia.com/v1" },
+  { name: "nvidia", base: "https://integrate.api.nvidia.com/v1", prefixesOwnIds: true },
   { name: "venice", base: "https://api.venice.ai/api/v1" },
   { name: "avian", base: "https://api.avian.io/v1" },
   { name: "novita", base: "https://api.novita.ai/openai" },

@@ -83,6 +83,8 @@ export type NewEvent =
   | { type: "run.signalled"; signal: Signal }
   | ({ type: "run.waiting" } & Wait)
   | { type: "context.compacted"; keptTurns: number }
+  /** The model's own limit is lower than ours, so it alone applies from here on. */
+  | { type: "max_tokens.dropped" }
   | { type: "model.requested"; round: number; model: ModelRef; body: { request: string } }
   | (AttemptEnded & {
       type: "model.replied";

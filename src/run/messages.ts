@@ -64,6 +64,13 @@ export function callsOf(message: AssistantMessage): ToolCall[] {
   return message.parts.filter((part) => part.type === "tool_call");
 }
 
+/** The calls stay, or the model might repeat their effects. */
+export function withoutResults(turn: Turn): Turn {
+  return turn.map((message) =>
+    message.role === "tool" ? { ...message, parts: textParts("(The result was left out.)") } : message,
+  );
+}
+
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

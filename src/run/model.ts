@@ -12,7 +12,8 @@ export interface ModelRequest {
   system: string;
   messages: Message[];
   tools: ToolSpec[];
-  maxTokens: number;
+  /** Absent leaves the limit to the provider. */
+  maxTokens?: number;
   temperature?: number;
 }
 
@@ -41,6 +42,8 @@ export interface ModelFailure {
   kind: FailureKind;
   status?: number;
   retryAfterMs?: number;
+  /** The refusal names the reply length that was asked for as more than the model has room for. */
+  overMaxTokens?: boolean;
 }
 
 /** `response` is the body as it came over the wire, however far it got. */

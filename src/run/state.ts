@@ -7,6 +7,7 @@ export interface RunState {
   history: Turn[];
   /** This turn so far. */
   messages: Message[];
+  maxTokens?: number;
   /** How many replies the model has given. */
   round: number;
   lastReply?: EventOf<"model.replied">;
@@ -26,7 +27,18 @@ export interface RunState {
 
 function begin(start: EventOf<"run.started">): RunState {
   const { history, input } = start.body;
-  return { start, history, messages: [input], round: 0, openCalls: [], retries: 0, stopRequested: false, resumes: 0 };
+  const { maxTokens } = start.settings;
+  return {
+    start,
+    history,
+    messages: [input],
+    maxTokens,
+    round: 0,
+    openCalls: [],
+    retries: 0,
+    stopRequested: false,
+    resumes: 0,
+  };
 }
 
 export function apply(state: RunState | undefined, event: RunEvent): RunState {
@@ -41,6 +53,8 @@ export function apply(state: RunState | undefined, event: RunEvent): RunState {
       return { ...state, waiting: event, failure: undefined, retries: state.retries + 1 };
     case "context.compacted":
       return { ...state, history: state.history.slice(state.history.length - event.keptTurns), failure: undefined };
+    case "max_tokens.dropped":
+      return { ...state, maxTokens: undefined, failure: undefined };
     case "model.requested":
       return { ...state, waiting: undefined };
     case "model.failed":

@@ -58,7 +58,12 @@ export class SqliteDatabase implements Database {
 
   async close(): Promise<void> {
     while (this.#draining) await this.#draining;
-    this.#db.close();
+    // Prepared statements keep the connection open past close(), so SQLite's own last checkpoint would never come.
+    try {
+      this.#db.exec("PRAGMA wal_checkpoint(PASSIVE)");
+    } finally {
+      this.#db.close();
+    }
   }
 
   #prepared(query: string): StatementSyncInstance {

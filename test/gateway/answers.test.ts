@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { containing, MEMBER, test } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
@@ -80,6 +81,14 @@ describe.concurrent("an answer", () => {
     site.telegram.say(MEMBER, "Go");
     await site.sees(MEMBER, "It was a dark and\n\n⚠️ This answer was cut off at the max_tokens limit.");
   });
+
+  test("says so below the code block that it was cut off in", async ({ site }) => {
+    site.model.queue.push(says("```\na\n```\n````md\n```\nb", { finish: "length" }));
+    await site.configure().gateway();
+    site.telegram.say(MEMBER, "Go");
+    await site.sees(MEMBER, "a\n\n```\nb\n\n⚠️ This answer was cut off at the max_tokens limit.");
+    expect(site.telegram.messages(MEMBER)[0].html).toContain("b</code></pre>\n\n⚠️");
+  });
 });
 
 describe.concurrent("when the send goes wrong", () => {
@@ -112,6 +121,33 @@ describe.concurrent("when the send goes wrong", () => {
     expect(gateway.stdout).toContain("Telegram did not answer in time.");
   });
 
+  test("a platform that is slower than the timeout gets one repeat, and not one after another", async ({ site }) => {
+    const slow = {
+      get until() {
+        return sleep(11_000);
+      },
+    };
+    site.telegram.fail("sendMessage", slow, { times: 99 });
+    await answering(site, "Done.");
+    site.telegram.say(MEMBER, "Go");
+    await sleep(20_000);
+    await eventually(() => expect(site.query("SELECT status FROM outbox")).toEqual([{ status: "sent" }]));
+    await site.sees(MEMBER, "Done.", "↻ Possible repeat\nDone.");
+  });
+
+  test("a part that is refused even as plain text leaves a notice in its place", async ({ site }) => {
+    const refusal = { status: 400, description: "Bad Request: NEW_REASON" };
+    site.telegram.fail("sendMessage", refusal, { when: ({ text }) => text.includes("bbb"), times: 2 });
+    await answering(site, THREE_PARTS);
+    site.telegram.say(MEMBER, "Go");
+    await site.sees(
+      MEMBER,
+      containing("aaa"),
+      "⚠️ A part of my answer could not be sent.\nTelegram answered 400: Bad Request: NEW_REASON",
+      containing("ccc"),
+    );
+  });
+
   test("a part of the greatest length still has room for the mark", async ({ site }) => {
     site.telegram.fail("sendMessage", { reset: true });
     await answering(site, "x".repeat(5000));
@@ -120,7 +156,11 @@ describe.concurrent("when the send goes wrong", () => {
   });
 
   test("a refusal for good is logged and recorded, and holds nothing up", async ({ site }) => {
-    site.telegram.fail("sendMessage", { status: 403, description: "Forbidden: bot was blocked by the user" });
+    site.telegram.fail(
+      "sendMessage",
+      { status: 403, description: "Forbidden: bot was blocked by the user" },
+      { times: 2 },
+    );
     site.model.queue.push(says("First."));
     const gateway = await answering(site, "Second.");
     site.telegram.say(MEMBER, "one");

@@ -36,6 +36,13 @@ describe.concurrent("the log", () => {
     expect((await logOf(site, [])).join("\n")).not.toMatch(/\[(INFO|DEBUG)\]/);
   });
 
+  test("by default says why a tool failed", async ({ site }) => {
+    site.model.queue.push(calls("read_file", { path: "absent" }), says("Done."));
+    expect((await logOf(site, [])).join("\n")).toMatch(
+      /\[WARN\] agent: Tool execution failed \{tool=read_file, outcome=failed, duration_ms=\d+, error=absent does not exist\./,
+    );
+  });
+
   test("at INFO has the tool lines in their text form, and no whole arguments", async ({ site }) => {
     site.model.queue.push(calls("list_dir", { path: "." }), calls("write_file", WRITE), says("Done."));
     const lines = await logOf(site, [], {
@@ -51,6 +58,9 @@ describe.concurrent("the log", () => {
     );
     expect(bare).toContain(
       "[12:00:01] [INFO] agent: LLM requested tool calls {tools=[write_file], count=1, iteration=2, run=R}",
+    );
+    expect(bare.join("\n")).toMatch(
+      /agent: Processing message from telegram:1: Go \{[\s\S]*agent: Response: Done\. \{/,
     );
     expect(lines.join("\n")).not.toMatch(/\[DEBUG\]|END/);
   });

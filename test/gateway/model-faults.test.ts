@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { containing, MEMBER, test } from "../support/harness.ts";
 import { eventually, freePort } from "../support/http.ts";
@@ -20,6 +22,48 @@ describe.concurrent("when the model fails", () => {
     const { requests } = site.model;
     expect(requests.map(({ body }) => wordsOf(body.messages.at(-1)))).toEqual(["Hi", "Other", "Hi"]);
     expect(requests[2].at - requests[0].at).toBeGreaterThanOrEqual(3990);
+  });
+
+  for (const message of [
+    "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]",
+    "'max_tokens' or 'max_completion_tokens' is too large: 32768. This model's maximum context length is 32768 tokens",
+    "This model's maximum context length is 8192 tokens. However, you requested 33668 tokens (900 in the messages, 32768 in the completion).",
+  ]) {
+    test(`max_tokens is left out, and the history kept, after: ${message}`, async ({ site }) => {
+      const gateway = await ask(site, [says("First."), { status: 400, body: { error: { message } } }]);
+      site.telegram.say(MEMBER, "Again");
+      await site.sees(MEMBER, "First.", "Hello.");
+      expect(site.model.requests.map(({ body }) => body.max_tokens)).toEqual([32768, 32768, undefined]);
+      expect(questions(site)).toEqual(["Hi", "Again"]);
+      expect(gateway.stdout).toContain("Lower agents.defaults.max_tokens");
+    });
+  }
+
+  test("keys that a provider echoes are masked, wherever they were configured", async ({ site }) => {
+    const model = {
+      custom_headers: { "Team-Auth": "header-value", "X-Title": "My chat bot" },
+      api_base: `${site.model.url.replace("//", "//u:p@ss-word@")}`,
+    };
+    const gateway = await ask(site, [{ status: 401, body: { error: "header-value p@ss-word My chat bot" } }], {
+      model,
+    });
+    await site.sees(MEMBER, containing("HTTP 401: [FILTERED] [FILTERED] My chat bot"));
+    await gateway.kill("SIGTERM");
+    const stored = readFileSync(join(site.home, "data", "picoclaw.db"), "latin1");
+    expect(stored).toContain("[FILTERED] [FILTERED] My chat bot");
+    expect(stored + gateway.stdout).not.toMatch(new RegExp(`header-value|ss-word|${API_KEY}`));
+  });
+
+  test("a turn too large for the window loses its tool results, and the turns before it stay", async ({ site }) => {
+    site.write("big", "x".repeat(60_000));
+    await ask(site, [says("First."), calls("read_file", { path: "big" })], {
+      defaults: { context_window: 8000, max_tokens: 1000 },
+    });
+    site.telegram.say(MEMBER, "Read");
+    site.telegram.say(MEMBER, "Thanks");
+    await site.sees(MEMBER, "First.", "Hello.", "Hello.");
+    expect(questions(site)).toEqual(["Hi", "Read", "Thanks"]);
+    expect(site.model.results).toEqual(["(The result was left out.)"]);
   });
 
   test("a wait of an hour is reported and not sat out", async ({ site }) => {

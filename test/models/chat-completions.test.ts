@@ -140,6 +140,13 @@ describe("each server's habits", () => {
     expect(textOf(message)).toBe("Use <think> tags.");
   });
 
+  test.for([
+    ["Hm.\n</think>\n\nYes.", "Yes."],
+    ["It ends so:\n```\n</think>\n```", "It ends so:\n```\n</think>\n```"],
+  ])("a template that opens the thoughts itself: %j", async ([text, answer], { site }) => {
+    expect(textOf((await complete(site, { text })).message)).toBe(answer);
+  });
+
   test("a server that ignores stream, and one that stays open after the end", async ({ site }) => {
     const body = { choices: [{ message: { content: "Whole" } }] };
     expect(textOf((await complete(site, { status: 200, body })).message)).toBe("Whole");
@@ -187,8 +194,20 @@ describe("failures", () => {
     ["server", { events: ['data: {"choices": 5}'] }],
     ["rate_limit", { events: [{ error: { code: 429, message: "x" } }] }],
     ["network", { events: [delta({ content: "Half" })] }],
+    ["server", { events: [delta({ content: "Half" }, "insufficient_system_resource"), DONE] }],
+    ["context_overflow", { events: ['error: {"code":400,"type":"exceed_context_size_error","message":"x"}', DONE] }],
+    [
+      "context_overflow",
+      { status: 400, body: { error: { message: "Provider returned error", metadata: { raw: "prompt is too long" } } } },
+    ],
   ])("%s: %j", async ([kind, reply], { site }) => {
     expect(await complete(site, reply)).toMatchObject({ ok: false, failure: { kind } });
+  });
+
+  test("a 404 says what was asked for, and where", async ({ site }) => {
+    expect((await complete(site, { status: 404 })).error).toContain(
+      `Asked ${site.model.url}/chat/completions for test.`,
+    );
   });
 
   test("a stream that stalls times out, and what came is kept", async ({ site }) => {
@@ -221,6 +240,15 @@ describe("finding a model", () => {
       base: "https://api.deepseek.com/v1",
       headers: { authorization: "Bearer k" },
     });
+  });
+
+  test.for([
+    ["deepseek", "deepseek/deepseek-chat", "deepseek-chat"],
+    ["openrouter", "deepseek/deepseek-chat", "deepseek/deepseek-chat"],
+    ["openrouter", "openrouter/auto", "openrouter/auto"],
+    ["vllm", "Qwen/Qwen3-8B", "Qwen/Qwen3-8B"],
+  ])("with the provider %s, %s is sent as %s", async ([provider, model, id], { site }) => {
+    expect((await endpoint(site, { provider, model })).ref).toMatchObject({ provider, id });
   });
 
   test("a vendor's key is never sent to a server that an entry names", async ({ site }) => {

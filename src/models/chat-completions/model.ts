@@ -24,7 +24,10 @@ export function chatCompletionsModel(endpoint: Endpoint): Model {
         return {
           ok: false,
           failure: error.failure,
-          error: error.message,
+          error:
+            error.failure.status === 404
+              ? `${error.message}\n(Asked ${url.origin}${url.pathname} for ${ref.id}.)`
+              : error.message,
           response: exchange.received,
           usage: reader.usage,
         };

@@ -49,6 +49,18 @@ interface PartialCall {
 
 const FINISHES: Readonly<Record<string, FinishReason>> = { length: "length", content_filter: "filtered" };
 
+const BROKEN_OFF: ReadonlySet<string> = new Set(["error", "abort", "aborted", "insufficient_system_resource"]);
+
+/** With no reasoning parser, a local server leaves the model's thoughts at the head of the text. */
+function withoutThoughts(whole: string): { thoughts: string; content: string } {
+  const opened = /^\s*<think>([\s\S]*?)(?:<\/think>\s*|$)/.exec(whole);
+  if (opened) return { thoughts: opened[1] ?? "", content: whole.slice(opened[0].length) };
+  // Some templates open the tag themselves. One that closes within a code block, or after its opening, is being talked about.
+  const [head = "", ...rest] = whole.split("\n</think>\n");
+  const closed = rest.length > 0 && !head.includes("<think>") && head.split("```").length % 2 === 1;
+  return closed ? { thoughts: head, content: rest.join("\n</think>\n").trimStart() } : { thoughts: "", content: whole };
+}
+
 /** Puts a reply together from the pieces of a stream. */
 export class ReplyReader {
   usage?: Usage;
@@ -73,12 +85,10 @@ export class ReplyReader {
     if (!this.#started && !this.#complete)
       throw new ModelError({ kind: "server" }, "The response is not a chat completion. Check api_base.");
     if (!this.#complete && !this.#finish) throw new ModelError({ kind: "network" }, "The stream ended mid-reply.");
-    if (this.#finish === "error")
-      throw new ModelError({ kind: "server" }, "The provider ended the reply with an error.");
+    if (BROKEN_OFF.has(this.#finish ?? ""))
+      throw new ModelError({ kind: "server" }, `The provider broke the reply off (${this.#finish}).`);
     const finish = FINISHES[this.#finish ?? ""] ?? "stop";
-    // With no reasoning parser, a local server leaves the model's thoughts at the head of the text.
-    const [thinking = "", thoughts = ""] = /^\s*<think>([\s\S]*?)(?:<\/think>\s*|$)/.exec(this.#content) ?? [];
-    const content = this.#content.slice(thinking.length);
+    const { thoughts, content } = withoutThoughts(this.#content);
     if (!content.trim() && this.#calls.length === 0) throw emptyReply(finish);
 
     const reasoning = this.#reasoning || thoughts;
