@@ -27,6 +27,9 @@ function warnAboutAccess({ config: { channels, tools, agents }, log }: Setup): v
     log.warn("No channel is enabled. Set PICOCLAW_CHANNELS_TELEGRAM_TOKEN, or enable one in channel_list.");
   for (const { name, allow_from } of channels) {
     const key = `channel_list.${name}.allow_from`;
+    for (const entry of allow_from.filter((each) => !/^(\*$|@\w+$|(\w+:)?-?\d+(\||$))/.test(each))) {
+      log.warn(`"${entry}" in ${key} admits nobody. Write a numeric id, or a username as @name.`);
+    }
     if (allow_from.length === 0) {
       log.warn(
         `${key} is empty, so nobody is admitted. Write to the bot and this log will show your id; "*" admits everyone as a guest.`,

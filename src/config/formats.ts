@@ -85,7 +85,7 @@ export const hostOrRange = textFormat("a host name, an address or a CIDR range",
 });
 
 /** Brackets, quotes or commas mean that a whole list was written where one entry belongs, which would match nobody. */
-export const sender = textFormat("a sender", (given) => (/^[^\s"'[\],|]+(\||$)/.test(given) ? given : undefined));
+export const sender = textFormat("a sender", (given) => (/["[\],]/.test(given) ? undefined : given));
 
 export const pattern = textFormat("a regular expression", (given) => {
   // JavaScript would take these forms of Go's for plain letters, and a rule that forbids would silently match nothing.

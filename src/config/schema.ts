@@ -26,7 +26,7 @@ const tool = (name: string) => ({ enabled: setting(boolean, true, `Offer \`${nam
 
 const agentDefaults = {
   model_name: setting(text, "", "A `model_name` from `model_list`, or `<provider>/<model>`."),
-  provider: setting(text, "", "The provider of a `model_name` that has no entry and no prefix."),
+  provider: setting(text, "", "The provider of a `model_name` that has no entry. It beats a prefix."),
   workspace: setting(text, "", "The folder that members' tools work in.", { defaultText: "`<home>/workspace`" }),
   restrict_to_workspace: setting(
     boolean,

@@ -48,16 +48,17 @@ export function revealed(value: unknown, folder: string, env: Env): unknown {
   });
 }
 
-/** Any other header may be some gateway's name for a key. */
-const PUBLIC_HEADER = /^(accept|content-|user-agent$|origin$)|(referer|title|version|beta)$/i;
-
-const SECRET_PARAMETER = /key|token|secret|pass|auth|sig/i;
+/** Whether a header or URL parameter holds a credential. Taking `production` for one would mask the word in every file. */
+function isCredential(name: string, value: string): boolean {
+  if (isSecretKey(name) || /(^|[-_])(key|auth|sig|signature)$/i.test(name)) return true;
+  return /^(?=.*\d)[\w+/=.-]{20,}$/.test(value) && !/(version|beta)$/i.test(name);
+}
 
 function secretsInUrl(text: string): string[] {
   if (!URL.canParse(text)) return [];
   const { username, password, searchParams } = new URL(text);
   const login = password || username;
-  const parameters = [...searchParams].flatMap(([name, value]) => (SECRET_PARAMETER.test(name) ? [value] : []));
+  const parameters = [...searchParams].flatMap(([name, value]) => (isCredential(name, value) ? [value] : []));
   return login ? [login, percentDecoded(login), ...parameters] : parameters;
 }
 
@@ -67,7 +68,7 @@ export function secretsIn(value: unknown): string[] {
   mapLeaves(value, (leaf, keys) => {
     const text = String(leaf).trim();
     const [key = "", parent = ""] = keys.toReversed();
-    const secret = isSecretKey(key) || (parent.endsWith("headers") && !PUBLIC_HEADER.test(key));
+    const secret = isSecretKey(key) || (parent.endsWith("headers") && isCredential(key, text));
     if (secret && text !== NOT_HERE) found.push(text.replace(/^(Bearer|Basic) /, ""));
     found.push(...secretsInUrl(text));
   });

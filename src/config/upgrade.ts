@@ -50,11 +50,14 @@ function modelOfProviders(providers: Document, defaults: Document): unknown[] {
   const wanted = unaliased(String(defaults.provider || model.split(/[/-]/, 1)[0]));
   const name = filled.find((each) => unaliased(each) === wanted);
   if (name) return [{ ...objectAt(providers, name), model_name: model, provider: name, model }];
-  if (defaults.provider) return [];
+  // A prefix names the company to ask, and only a router stands in for others.
+  if (defaults.provider || (model.includes("/") && filled.join() !== "openrouter")) return [];
   // A guess between several could send the chats, or a key, to the wrong company.
   const [only = "", ...others] = filled;
   if (others.length > 0)
-    throw new Error(`Set agents.defaults.provider to the one of ${filled.join(", ")} that serves ${model}.`);
+    throw new Error(
+      `In the config file, set agents.defaults.provider to the one of ${filled.join(", ")} that serves ${model}.`,
+    );
   return [{ ...objectAt(providers, only), model_name: model, provider: only, model }];
 }
 

@@ -5,14 +5,14 @@ export const MASK = "[FILTERED]";
 /** Local servers take stand-in keys such as `ollama` or `EMPTY`. Masking a short word or number would mangle ordinary text. */
 const TOO_ORDINARY = /^(.{0,3}|[a-z]{4,7}|\d{4,7})$/is;
 
-/** A header alone is only talk about keys. Line breaks may be escaped, as in JSON, and the end may be cut off. */
+/** A header with no key material after it is only talk about keys. The lines may be quoted, numbered or escaped. */
 const PRIVATE_KEY =
-  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:(?:\s|\\+[rn]){1,40}(?:[A-Za-z\d+/=]{20,8192}|(?:Proc-Type|DEK-Info): [\w,-]+)){1,256}(?:[\s\\A-Za-z\d+/=]{0,100}-----END [A-Z ]{0,20}PRIVATE KEY-----)?/;
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?=[^`]{0,120}?[A-Za-z\d+/]{40})(?:(?:[^-]|-(?!----)){0,16384}-{5,6}END [A-Z ]{0,20}PRIVATE KEY-----|(?:[^`]{0,120}?[A-Za-z\d+/=]{40,8192}){1,256})/;
 
 // Every pattern starts at a fixed prefix or is bounded, so that a megabyte of hostile text takes linear time.
 const VENDOR_TOKENS = new RegExp(
   [
-    /\b[sr]k[-_](?!v1_)(?=[\w-]{0,80}?[A-Za-z\d]{20}|proj-|ant-|live_|test_)[\w-]{16,}/,
+    /\b[sr]k[-_](?!v1_)(?=[\w-]{0,80}?(?:[A-Za-z\d]{16}|[a-f\d]{8}-)|proj-|ant-|live_|test_)[\w-]{16,}/,
     /\b(?:gh[pousr]_|gsk_|hf_|npm_)[A-Za-z0-9]{20,}/,
     /\b(?:github_pat_|glpat-|xox[abeprs]-|xapp-|AIza)[\w-]{16,}/,
     /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/,

@@ -21,6 +21,9 @@ const INHERITED = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-
 const MAX_OUTPUT = 10_000;
 const MAX_TIMEOUT_SECONDS = 86_400;
 
+/** PicoClaw has these as text, and models write them either way. */
+const OFF = z.optional(z.pipe(z.transform(String), z.enum(["false"])));
+
 /** Keeps both ends: a command says what it is doing first, and what went wrong last. */
 function shortened(output: string): string {
   const characters = [...output];
@@ -52,8 +55,8 @@ export function execTool({ exceptions, timeoutSeconds, deny, allow, env }: ExecO
       command: string("The command.").check(z.minLength(1)),
       cwd: z.optional(string("The folder to run in. The default is the workspace.")),
       timeout: integer(0, `Seconds to allow, at most ${longest}.`),
-      background: z.optional(z.enum(["false"])),
-      pty: z.optional(z.enum(["false"])),
+      background: OFF,
+      pty: OFF,
     },
     async run({ command, cwd = ".", timeout }, { root, signal, redact }) {
       const matches = (pattern: RegExp): boolean => new RegExp(pattern, "i").test(command);

@@ -31,10 +31,12 @@ test.for([
   ],
   ["Sources:\n\n[1]: https://example.com", 'Sources:\n\n[1]: <a href="https://example.com">https://example.com</a>'],
   ["Log:\n\n[ERROR]: timeout", "Log:\n\n[ERROR]: timeout"],
-  ["|a|b|\n|-|-|\n|`x || y`|or|", "|a|b|\n|-|-|\n|<code>x || y</code>|or|"],
+  ["|a|b|\n|-|-|\n|`x || y`|or|", "<pre>|a|b|\n|-|-|\n|`x || y`|or|</pre>"],
   ["|a|b|\n|-|-|\n|x \\| y|or|", "<pre>a      b\n-----  --\nx | y  or</pre>"],
   ["3. c\n2. b\n2020. a", "3. c\n2. b\n2020. a"],
   ["1. a\n1. b", "1. a\n2. b"],
+  ...["x**2 + y**2", "src/**/*.ts and lib/**/*.js", "__post_init__"].map((text) => [text, text]),
+  ["**a**/**b** and **_c_**", "<b>a</b>/<b>b</b> and <b><i>c</i></b>"],
   ["10~20 or 30~40", "10~20 or 30~40"],
   [
     "2*3*4 in __init__.py, *really* _so_ ***very***",

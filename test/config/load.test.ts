@@ -262,6 +262,7 @@ test.for([
   ["PICOCLAW_TOOLS_EXEC_CUSTOM_DENY_PATTERNS", "rm[[:space:]]+-r", "JavaScript's syntax"],
   ["PICOCLAW_TOOLS_EXEC_CUSTOM_DENY_PATTERNS", "\\Arm", "JavaScript's syntax"],
   ["PICOCLAW_CHANNELS_TELEGRAM_ALLOW_FROM", '["123","456"]', "ids and @names"],
+  ["PICOCLAW_CHANNELS_TELEGRAM_ALLOW_FROM", '"123"', "ids and @names"],
   ["PICOCLAW_TOOLS_WEB_PRIVATE_HOST_WHITELIST", "localhost:3000", "host names"],
   ["PICOCLAW_TOOLS_WEB_PRIVATE_HOST_WHITELIST", "10.0.0.0/33", "host names"],
   ["PICOCLAW_TOOLS_WEB_PROXY", "bob:hunter2@proxy:3128", "tools.web.proxy: the value (from"],
@@ -296,6 +297,32 @@ test.for([
 test("version 0: a model that could be any provider's is not guessed at", async ({ folder }) => {
   const providers = { groq: { api_key: "a" }, vllm: { api_base: "http://box/v1" } };
   await expect(load(folder, { agents: { defaults: { model: "llama" } }, providers })).rejects.toThrow(
-    "Set agents.defaults.provider to the one of groq, vllm",
+    "set agents.defaults.provider to the one of groq, vllm",
+  );
+});
+
+test("version 0: a local model is not given to the one vendor that has a key", async ({ folder }) => {
+  const file = {
+    agents: { defaults: { model: "ollama/llama3" } },
+    providers: { ollama: {}, openai: { api_key: "a" } },
+  };
+  expect((await load(folder, file)).config.model_list).toEqual([]);
+});
+
+test("of headers and URL parameters, only credentials are secrets", async ({ folder }) => {
+  const custom_headers = {
+    "Team-Auth": "by-its-name",
+    "X-Odd": "by-its-look-0123456789",
+    "X-Env": "production",
+    "X-Beta": "long-context-2026-01-01",
+  };
+  const entry = {
+    model_name: "a",
+    model: "m",
+    api_base: "http://box/v1?author=somebody&api-key=in-the-url",
+    custom_headers,
+  };
+  expect(new Set((await load(folder, { model_list: [entry] })).secrets.filter(Boolean))).toEqual(
+    new Set(["by-its-name", "by-its-look-0123456789", "in-the-url"]),
   );
 });

@@ -138,6 +138,7 @@ describe.concurrent("when the send goes wrong", () => {
   test("a part that is refused even as plain text leaves a notice in its place", async ({ site }) => {
     const refusal = { status: 400, description: "Bad Request: NEW_REASON" };
     site.telegram.fail("sendMessage", refusal, { when: ({ text }) => text.includes("bbb"), times: 2 });
+    site.telegram.fail("sendMessage", { status: 429, retryAfter: 1 }, { when: ({ text }) => text.includes("⚠️") });
     await answering(site, THREE_PARTS);
     site.telegram.say(MEMBER, "Go");
     await site.sees(

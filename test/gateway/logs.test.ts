@@ -36,6 +36,15 @@ describe.concurrent("the log", () => {
     expect((await logOf(site, [])).join("\n")).not.toMatch(/\[(INFO|DEBUG)\]/);
   });
 
+  test("names an allow_from entry that can match nobody", async ({ site }) => {
+    const lines = await logOf(site, [], {
+      config: { channel: { allow_from: [MEMBER, "alice", "@bo", "2|cy", "telegram:3"] } },
+    });
+    expect(lines.filter((line) => line.includes("admits nobody"))).toEqual([
+      expect.stringContaining('"alice" in channel_list'),
+    ]);
+  });
+
   test("by default says why a tool failed", async ({ site }) => {
     site.model.queue.push(calls("read_file", { path: "absent" }), says("Done."));
     expect((await logOf(site, [])).join("\n")).toMatch(

@@ -52,8 +52,10 @@ test.for([
   `AKIA${"A".repeat(16)}`,
   `123456789:AA${"b".repeat(33)}`,
   `eyJ${"a".repeat(10)}.${"b".repeat(10)}.${"c".repeat(10)}`,
+  "sk-1234567890abcdef",
+  "sk-lf-01234567-89ab-cdef-0123-456789abcdef",
   `sk-or-v1-${"a1".repeat(32)}`,
-  ...["\n", "\r\n", "\\n"].map((end) =>
+  ...["\n", "\r\n", "\\n", "", "\n> ", "\n-", '\\n" +\n  "'].map((end) =>
     ["-----BEGIN RSA PRIVATE KEY-----", "Ab1/".repeat(16), "abc=", "-----END RSA PRIVATE KEY-----"].join(end),
   ),
   `-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n${"Ab1/".repeat(16)}`,

@@ -22,7 +22,7 @@ test.for([
 test("action may be run or left out, and cwd stays in the workspace", async ({ folder }) => {
   const { root, use } = await toolsIn(folder);
   writeTo(join(root, "sub/f"), "");
-  expect((await use("exec", { action: "run", command: "pwd", cwd: "sub", background: "false" })).text).toBe(
+  expect((await use("exec", { action: "run", command: "pwd", cwd: "sub", background: "false", pty: false })).text).toBe(
     `${root}/sub\n`,
   );
   expect(await use("exec", { action: "poll", command: "pwd" })).toMatchObject({

@@ -5,8 +5,17 @@ import { linesOfSpans, spansOf } from "./inline.ts";
 /** About what a phone shows of a code block before it wraps. */
 const MAX_GRID_WIDTH = 48;
 
+const cellCount = (row: string): number =>
+  row
+    .trim()
+    .replace(/^\||(?<!\\)\|$/g, "")
+    .split(/(?<!\\)\|/).length;
+
 /** Chats have no tables. A narrow one is aligned in a code block; a wide one becomes a list of records. */
-export function tableLines({ header, rows }: Tokens.Table): Line[] {
+export function tableLines({ header, rows, raw }: Tokens.Table): Line[] {
+  // Cells beyond the header's have been dropped, and a `|` in code is enough to make some.
+  if (raw.split("\n").some((row) => cellCount(row) > header.length))
+    return plainLines(raw.trimEnd(), { codeBlock: "" });
   const grid = [header, ...rows].map((row) =>
     row.map((cell) => plainSpans(spansOf(cell.tokens)).replaceAll("\n", " ")),
   );

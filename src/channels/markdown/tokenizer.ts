@@ -8,16 +8,13 @@ const SEARCH_BUDGET = 2_000_000;
 
 const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u;
 
-/** As in `2*3*4`, `snake_case` and `__init__`. */
+/** As in `2*3*4`, `x**2`, `snake_case`, `__init__` and file globs. Once one mark of a run is text, so is the next. */
 function isPartOfWord(src: string, before: string): boolean {
-  return (/[A-Za-z\d]/.test(before) && /^(_|\*[A-Za-z\d])/.test(src)) || /^__?[a-z]+__/.test(src);
+  return (
+    (/[A-Za-z\d*]/.test(before) && /^(_|\*{1,2}[A-Za-z\d/])/.test(src)) ||
+    /^(__?[a-z][a-z_]{0,30}__|\*\*\/|\*\.\w)/.test(src)
+  );
 }
-
-const cellCount = (row: string): number =>
-  row
-    .trim()
-    .replace(/^\||(?<!\\)\|$/g, "")
-    .split(/(?<!\\)\|/).length;
 
 /** Markdown as models write it in a chat. Where the standard reading would drop or change their words, they stay text. */
 export class ChatTokenizer extends Tokenizer {
@@ -26,12 +23,6 @@ export class ChatTokenizer extends Tokenizer {
   /** `[1]: https://…` and `[ERROR]: timeout` are meant to be read, and a link definition shows nothing. */
   override def(): undefined {
     return undefined;
-  }
-
-  /** Cells beyond the header's would be dropped, and a `|` in code is enough to make some. */
-  override table(src: string): Tokens.Table | undefined {
-    const table = super.table(src);
-    return table?.raw.split("\n").some((row) => cellCount(row) > table.header.length) ? undefined : table;
   }
 
   /** A single `~` means "about" or a range far more often than a strike. */

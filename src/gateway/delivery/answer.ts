@@ -51,10 +51,14 @@ async function sendPart(
 }
 
 /** A part that is missing must not pass for an answer that is whole. If the chat itself is closed, this fails too. */
-async function ownUp({ courier }: DeliveryParts, { to }: OutboxEntry, reason: string): Promise<void> {
+async function ownUp({ courier, stop }: DeliveryParts, { to }: OutboxEntry, reason: string): Promise<void> {
   const text = [...plainLines("⚠️ A part of my answer could not be sent."), ...plainLines(reason, { codeBlock: "" })];
-  await courier.turn(to, "answer");
-  await courier.send(to, text, "answer", 0).catch(() => {});
+  for (let failures = 1; !stop.aborted; failures++) {
+    await courier.turn(to, "answer");
+    const sent = await courier.send(to, text, "answer", 0).catch(asChannelError);
+    if (typeof sent === "string" || sent.failure !== "temporary") return;
+    await pause(backoffMs(failures, MAX_BACKOFF_MS), stop);
+  }
 }
 
 export async function deliverAnswer(parts: DeliveryParts, entry: OutboxEntry, hurry?: AbortSignal): Promise<void> {
