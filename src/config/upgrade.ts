@@ -49,7 +49,13 @@ function modelOfProviders(providers: Document, defaults: Document): unknown[] {
   if (typeof model !== "string" || !model || filled.length === 0) return [];
   const wanted = unaliased(String(defaults.provider || model.split(/[/-]/, 1)[0]));
   const name = filled.find((each) => unaliased(each) === wanted);
-  if (name) return [{ ...objectAt(providers, name), model_name: model, provider: name, model }];
+  const entry = (provider: string): Document => ({
+    ...objectAt(providers, provider),
+    model_name: model,
+    provider,
+    model: model.startsWith(`${provider}/`) ? model.slice(provider.length + 1) : model,
+  });
+  if (name) return [entry(name)];
   // A prefix names the company to ask, and only a router stands in for others.
   if (defaults.provider || (model.includes("/") && filled.join() !== "openrouter")) return [];
   // A guess between several could send the chats, or a key, to the wrong company.
@@ -58,7 +64,7 @@ function modelOfProviders(providers: Document, defaults: Document): unknown[] {
     throw new Error(
       `In the config file, set agents.defaults.provider to the one of ${filled.join(", ")} that serves ${model}.`,
     );
-  return [{ ...objectAt(providers, only), model_name: model, provider: only, model }];
+  return [entry(only)];
 }
 
 /** Gives a file of any version the present shape, in memory. Goes by shape, since hand-written files have no version. */

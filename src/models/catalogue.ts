@@ -25,7 +25,10 @@ function entryFor(name: string, { model_list, agents }: Config): Entry {
   const listed = model_list.find(({ model_name }) => model_name === name);
   if (listed) return listed;
   const { provider } = agents.defaults;
-  if (provider || prefixOf(name)) return { model: name, provider };
+  const prefix = prefixOf(name);
+  // A default provider that only repeats the prefix must not turn it into part of the id.
+  if (prefix && (!provider || prefix === providerNamed(provider))) return { model: name, provider: "" };
+  if (provider) return { model: name, provider };
   const hint = didYouMean(
     name,
     model_list.map(({ model_name }) => model_name),

@@ -1,10 +1,11 @@
+import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
 import { endpointOf } from "../../src/models/catalogue.ts";
 import { chatCompletionsModel } from "../../src/models/chat-completions/model.ts";
 import { retryAfterMs } from "../../src/models/failures.ts";
 import { callsOf, textOf, textParts } from "../../src/run/messages.ts";
-import { containing, test } from "../support/harness.ts";
+import { containing, test, writeTo } from "../support/harness.ts";
 import { delta } from "../support/model.ts";
 
 const QUESTION = { role: "user", parts: textParts("Hi"), context: {} };
@@ -249,6 +250,17 @@ describe("finding a model", () => {
     ["vllm", "Qwen/Qwen3-8B", "Qwen/Qwen3-8B"],
   ])("with the provider %s, %s is sent as %s", async ([provider, model, id], { site }) => {
     expect((await endpoint(site, { provider, model })).ref).toMatchObject({ provider, id });
+  });
+
+  test.for([
+    [{ model: "groq/llama" }, { groq: { api_key: "k" } }, "llama"],
+    [{ model: "openrouter/anthropic/sonnet" }, { openrouter: { api_key: "k" } }, "anthropic/sonnet"],
+    [{ model_name: "openrouter/anthropic/sonnet", provider: "openrouter" }, undefined, "anthropic/sonnet"],
+    [{ model_name: "anthropic/sonnet", provider: "openrouter" }, undefined, "anthropic/sonnet"],
+  ])("the default model %j loses only its own provider's prefix", async ([defaults, providers, id], { folder }) => {
+    writeTo(join(folder, "config.json"), JSON.stringify({ agents: { defaults }, providers }));
+    const { config, env } = await loadConfig({ PICOCLAW_HOME: folder, OPENROUTER_API_KEY: "k" });
+    expect(endpointOf(config.agents.defaults.model_name, config, env, "agent").ref.id).toBe(id);
   });
 
   test("a vendor's key is never sent to a server that an entry names", async ({ site }) => {
