@@ -1,13 +1,14 @@
 import { didYouMean, type Reader } from "./reader.ts";
 import { channelEnvPrefix, ENV_PREFIX, LACKING_CHANNEL_TYPES, rootSchema, telegramSchema } from "./schema.ts";
-import { Ignored, leavesOf, switchedOn } from "./setting.ts";
+import { Ignored, leavesOf, switchedOn, variableOf } from "./setting.ts";
 
 const OUTSIDE_THE_SCHEMA = ["HOME", "CONFIG", "KEY_PASSPHRASE", "SSH_KEY_PATH"].map((name) => ENV_PREFIX + name);
 
 /** A misspelt variable is as easy to miss as a misspelt key, so it gets the same warnings. */
 export function checkVariableNames(reader: Reader): void {
+  const rootLeaves = leavesOf(rootSchema, ENV_PREFIX);
   const leaves = [
-    ...leavesOf(rootSchema, ENV_PREFIX),
+    ...rootLeaves,
     ...leavesOf(telegramSchema, channelEnvPrefix("telegram")),
     ...LACKING_CHANNEL_TYPES.map((type) => ({
       node: new Ignored(switchedOn),
@@ -21,9 +22,7 @@ export function checkVariableNames(reader: Reader): void {
   for (const [name, value] of Object.entries(reader.env)) {
     if (!name.startsWith(ENV_PREFIX) || known.includes(name)) continue;
     // A variable with a name of its own is most often mistaken for the one that its key would give.
-    const meant = leaves.find(
-      (leaf) => "path" in leaf && name === ENV_PREFIX + leaf.path.replaceAll(".", "_").toUpperCase(),
-    );
+    const meant = rootLeaves.find(({ path }) => name === variableOf(ENV_PREFIX, path));
     const node = leaves.find(({ env }) => `${name}_`.startsWith(`${env}_`))?.node;
     if (!(node instanceof Ignored))
       reader.warnings.push(`Unknown variable ${name} is ignored.${didYouMean(name, meant?.env ? [meant.env] : known)}`);

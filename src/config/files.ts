@@ -6,6 +6,9 @@ import { codeOf, messageOf } from "../text/errors.ts";
 
 export type Document = Record<string, unknown>;
 
+/** Such as `_comment` and `$schema`. */
+export const isCommentKey = (key: string): boolean => /^[_$]/.test(key);
+
 export function withHome(path: string): string {
   return path.replace(/^~(?=$|[/\\])/, () => homedir());
 }
@@ -51,7 +54,7 @@ function duplicateKeys(node: Node, at = ""): string[] {
     const [key, value] = child.type === "property" ? (child.children ?? []) : [];
     if (!key || !value) return duplicateKeys(child, `${at}[${index}]`);
     const path = at ? `${at}.${key.value}` : key.value;
-    const repeated = seen.has(key.value) && !/^[_$]/.test(key.value);
+    const repeated = seen.has(key.value) && !isCommentKey(key.value);
     seen.add(key.value);
     return [...(repeated ? [path] : []), ...duplicateKeys(value, path)];
   });

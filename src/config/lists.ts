@@ -1,5 +1,5 @@
 import { isObject } from "../run/messages.ts";
-import { objectAt, valueAt } from "./files.ts";
+import { isCommentKey, objectAt, valueAt } from "./files.ts";
 import { text } from "./formats.ts";
 import { didYouMean, type Layer, type Reader } from "./reader.ts";
 import {
@@ -55,7 +55,7 @@ export function readChannels(reader: Reader, file: Layer, security: Layer): Chan
   }
   const envPrefix = channelEnvPrefix("telegram");
   const typeOf = (name: string): string => String(valueAt(entries[name], "type") || name).toLowerCase();
-  const names = Object.keys(entries).filter((name) => !name.startsWith("_"));
+  const names = Object.keys(entries).filter((name) => !isCommentKey(name));
   // With no entry in the file, the environment alone can set a bot up.
   if (!names.some((name) => name === "telegram" || typeOf(name) === "telegram")) names.push("telegram");
   reader.expectKeys(security, "channel_list", [...names, ...LACKING_CHANNEL_TYPES]);

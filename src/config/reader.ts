@@ -4,7 +4,7 @@ import { isObject } from "../run/messages.ts";
 import { clip } from "../text/clip.ts";
 import { messageOf } from "../text/errors.ts";
 import { Masker } from "../text/mask.ts";
-import { valueAt } from "./files.ts";
+import { isCommentKey, valueAt } from "./files.ts";
 import { url } from "./formats.ts";
 import { type Env, NOT_HERE, revealed } from "./secrets.ts";
 import { Ignored, type Leaf, leavesOf, type Schema, Setting, type Values } from "./setting.ts";
@@ -135,7 +135,7 @@ export class Reader {
   }
 
   #warnOfKey(at: string, key: string, source: string, hint: string): void {
-    if (/^[_$]/.test(key)) return;
+    if (isCommentKey(key)) return;
     // In YAML, a missing space after the colon makes the value, often a secret, part of the key.
     const shown = key.replace(/([:=\s])(?!\d{1,3}$).+/s, "$1...");
     this.warnings.push(`Unknown key ${at}${shown} in ${source} is ignored.${hint}`);

@@ -69,18 +69,23 @@ export interface Leaf {
   env?: string;
 }
 
+/** The variable that a key's path gives. */
+export function variableOf(envPrefix: string, path: string): string {
+  return (
+    envPrefix +
+    path
+      .replace(/^settings\./, "")
+      .replaceAll(".", "_")
+      .toUpperCase()
+  );
+}
+
 /** Every key of a schema with its environment variable. With no prefix, there are no variables. */
 export function leavesOf(schema: Schema, envPrefix?: string, parent = ""): Leaf[] {
   return Object.entries(schema).flatMap(([key, node]): Leaf[] => {
     const path = parent + key;
     if (!(node instanceof Setting || node instanceof Ignored)) return leavesOf(node, envPrefix, `${path}.`);
-    const derived =
-      envPrefix &&
-      envPrefix +
-        path
-          .replace(/^settings\./, "")
-          .replaceAll(".", "_")
-          .toUpperCase();
+    const derived = envPrefix && variableOf(envPrefix, path);
     return [{ path, node, env: (node instanceof Setting && node.options.env) || derived }];
   });
 }

@@ -326,3 +326,10 @@ test("of headers and URL parameters, only credentials are secrets", async ({ fol
     new Set(["by-its-name", "by-its-look-0123456789", "in-the-url"]),
   );
 });
+
+test("a comment key among the channels is no channel", async ({ folder }) => {
+  expect(await load(folder, { channel_list: { _note: "a", $comment: "b" } })).toMatchObject({
+    warnings: [],
+    config: { channels: [] },
+  });
+});
