@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { ChannelConfig } from "../config/channels.ts";
 import { host as hostFormat } from "../config/formats.ts";
-import type { ChannelConfig } from "../config/schema.ts";
 import type { Attachment } from "../gateway/gateway.ts";
 import { unconfiguredModel } from "../models/unconfigured.ts";
 import { serveHealth } from "../server/health.ts";
@@ -19,7 +19,7 @@ const CONNECT_WAIT_MS = 3000;
 
 async function attach(config: ChannelConfig): Promise<Attachment> {
   const { telegramChannel } = await import("../channels/telegram/channel.ts");
-  return { channel: telegramChannel(config), allowFrom: config.allow_from };
+  return { channel: telegramChannel(config as ChannelConfig<"telegram">), allowFrom: config.allow_from };
 }
 
 function warnAboutAccess({ config: { channels, tools, agents }, log }: Setup): void {

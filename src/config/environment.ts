@@ -1,5 +1,6 @@
+import { CHANNEL_SCHEMAS, CHANNEL_TYPES, LACKING_CHANNEL_TYPES } from "./channels.ts";
 import { didYouMean, type Reader } from "./reader.ts";
-import { channelEnvPrefix, ENV_PREFIX, LACKING_CHANNEL_TYPES, rootSchema, telegramSchema } from "./schema.ts";
+import { channelEnvPrefix, ENV_PREFIX, rootSchema } from "./schema.ts";
 import { Ignored, leavesOf, switchedOn, variableOf } from "./setting.ts";
 
 const OUTSIDE_THE_SCHEMA = ["HOME", "CONFIG", "KEY_PASSPHRASE", "SSH_KEY_PATH"].map((name) => ENV_PREFIX + name);
@@ -9,7 +10,7 @@ export function checkVariableNames(reader: Reader): void {
   const rootLeaves = leavesOf(rootSchema, ENV_PREFIX);
   const leaves = [
     ...rootLeaves,
-    ...leavesOf(telegramSchema, channelEnvPrefix("telegram")),
+    ...CHANNEL_TYPES.flatMap((type) => leavesOf(CHANNEL_SCHEMAS[type], channelEnvPrefix(type))),
     ...LACKING_CHANNEL_TYPES.map((type) => ({
       node: new Ignored(switchedOn),
       env: channelEnvPrefix(type).slice(0, -1),

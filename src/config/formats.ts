@@ -72,6 +72,23 @@ export const url = textFormat("an http or https URL", (given) =>
   /^https?:\/\//i.test(given) && URL.canParse(given) ? given.replace(/\/+$/, "") : undefined,
 );
 
+export const proxyUrl = textFormat("an http, https or socks5 URL", (given) =>
+  /^(https?|socks5h?):\/\//i.test(given) && URL.canParse(given) ? given : undefined,
+);
+
+export const origin = textFormat("an origin such as https://example.com, or *", (given) => {
+  if (given === "*") return given;
+  // Browser extensions and desktop shells have schemes of their own.
+  const [, whole] = /^([a-z][\w+.-]*:\/\/[^/\s*]+)\/?$/i.exec(given) ?? [];
+  return whole?.toLowerCase().replace(/^(http:.*):80$|^(https:.*):443$/, "$1$2");
+});
+
+/** A space at its end is kept, since `ai ` must not match `aim`. */
+export const prefix: Format<string> = {
+  allowed: "text",
+  read: (value) => (typeof value === "string" ? value.trimStart() : undefined),
+};
+
 export const host = textFormat("a host name or an IP address, with no port", (given) => {
   const name = given.toLowerCase().replace(/^\[(.*)\]$/, "$1");
   if (name === "*") return "0.0.0.0";

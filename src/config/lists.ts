@@ -1,16 +1,10 @@
 import { isObject } from "../run/messages.ts";
+import { CHANNEL_SCHEMAS, CHANNEL_TYPES, type ChannelConfig, LACKING_CHANNEL_TYPES, TOKEN_KEYS } from "./channels.ts";
 import { isCommentKey, objectAt, valueAt } from "./files.ts";
 import { text } from "./formats.ts";
 import { didYouMean, type Layer, type Reader } from "./reader.ts";
-import {
-  type ChannelConfig,
-  channelEnvPrefix,
-  LACKING_CHANNEL_TYPES,
-  type ModelConfig,
-  modelSchema,
-  telegramSchema,
-} from "./schema.ts";
-import { optional, switchedOn } from "./setting.ts";
+import { channelEnvPrefix, type ModelConfig, modelSchema } from "./schema.ts";
+import { optional, switchedOn, variableOf } from "./setting.ts";
 
 /** For these, `api_base` is a region or a bare host. Such an entry cannot be used, but must not keep the others from loading. */
 function schemaFor(entry: unknown): typeof modelSchema {
@@ -45,6 +39,19 @@ export function readModels(reader: Reader, file: Layer, security: Layer): ModelC
   });
 }
 
+function refuseSharedTokens(reader: Reader, channels: readonly ChannelConfig[]): void {
+  for (const { name, type, settings } of channels) {
+    for (const key of TOKEN_KEYS[type]) {
+      const token = valueAt(settings, key);
+      const first = channels.find((other) => token && other.type === type && valueAt(other.settings, key) === token);
+      if (!first || first.name === name) continue;
+      reader.errors.push(
+        `channel_list.${name}.settings.${key}: channel_list.${first.name} has the same one. Each bot needs its own.`,
+      );
+    }
+  }
+}
+
 export function readChannels(reader: Reader, file: Layer, security: Layer): ChannelConfig[] {
   const entries = valueAt(file.values, "channel_list") ?? {};
   if (!isObject(entries)) {
@@ -53,23 +60,25 @@ export function readChannels(reader: Reader, file: Layer, security: Layer): Chan
     );
     return [];
   }
-  const envPrefix = channelEnvPrefix("telegram");
   const typeOf = (name: string): string => String(valueAt(entries[name], "type") || name).toLowerCase();
-  const names = Object.keys(entries).filter((name) => !isCommentKey(name));
+  const listed = Object.keys(entries).filter((name) => !isCommentKey(name));
   // With no entry in the file, the environment alone can set a bot up.
-  if (!names.some((name) => name === "telegram" || typeOf(name) === "telegram")) names.push("telegram");
+  const unlisted = CHANNEL_TYPES.filter((type) => !listed.some((name) => name === type || typeOf(name) === type));
+  const names = [...listed, ...unlisted];
   reader.expectKeys(security, "channel_list", [...names, ...LACKING_CHANNEL_TYPES]);
 
   const channels = names.flatMap((name): ChannelConfig[] => {
     const at = `channel_list.${name}`;
-    const type = typeOf(name);
-    if (LACKING_CHANNEL_TYPES.includes(type)) {
+    const type = CHANNEL_TYPES.find((each) => each === typeOf(name));
+    if (LACKING_CHANNEL_TYPES.includes(typeOf(name))) {
       if (switchedOn(valueAt(entries[name], "enabled"))) reader.lacking.add(at);
       return [];
     }
-    if (type !== "telegram") {
-      const hint = didYouMean(type, ["telegram", ...LACKING_CHANNEL_TYPES]);
-      reader.errors.push(`${at}.type: "${type}" (from ${file.source}) is not allowed. Expected telegram.${hint}`);
+    if (!type) {
+      const hint = didYouMean(typeOf(name), [...CHANNEL_TYPES, ...LACKING_CHANNEL_TYPES]);
+      reader.errors.push(
+        `${at}.type: "${typeOf(name)}" (from ${file.source}) is not allowed. Expected one of ${CHANNEL_TYPES.join(", ")}.${hint}`,
+      );
       return [];
     }
     if (name === "cli")
@@ -78,22 +87,15 @@ export function readChannels(reader: Reader, file: Layer, security: Layer): Chan
       { source: file.source, values: entries[name] },
       { source: security.source, values: objectAt(security.values, "channel_list")[name] },
     ];
-    const channel = reader.read(telegramSchema, { at: `${at}.`, envPrefix, files });
-    const tokenVariable = `${envPrefix}TOKEN`;
-    const enabled = channel.enabled ?? tokenVariable in reader.env;
+    const envPrefix = channelEnvPrefix(type);
+    const channel = reader.read(CHANNEL_SCHEMAS[type], { at: `${at}.`, envPrefix, files });
+    const tokenVariable = TOKEN_KEYS[type].map((key) => variableOf(envPrefix, key)).find((each) => each in reader.env);
+    const enabled = channel.enabled ?? tokenVariable !== undefined;
     const shown = reader.effective.find(({ key }) => key === `${at}.enabled`);
     if (shown && channel.enabled === undefined)
       Object.assign(shown, { value: enabled }, enabled && { source: tokenVariable });
-    return enabled ? [{ ...channel, name, type }] : [];
+    return enabled ? [{ ...channel, name, type } as ChannelConfig] : [];
   });
-
-  for (const { name, settings } of channels) {
-    const first = channels.find((other) => settings.token && other.settings.token === settings.token);
-    if (first && first.name !== name) {
-      reader.errors.push(
-        `channel_list.${name}.settings.token: channel_list.${first.name} has the same one. A bot can be polled only once.`,
-      );
-    }
-  }
+  refuseSharedTokens(reader, channels);
   return channels;
 }

@@ -5,7 +5,7 @@ import { clip } from "../text/clip.ts";
 import { messageOf } from "../text/errors.ts";
 import { Masker } from "../text/mask.ts";
 import { isCommentKey, valueAt } from "./files.ts";
-import { url } from "./formats.ts";
+import { proxyUrl, url } from "./formats.ts";
 import { type Env, NOT_HERE, revealed } from "./secrets.ts";
 import { Ignored, type Leaf, leavesOf, type Schema, Setting, type Values } from "./setting.ts";
 
@@ -107,7 +107,7 @@ export class Reader {
       value = format.read(secret ? revealed(given, this.folder, this.env) : given, source === env);
       if (value === undefined) {
         // A URL that does not parse may hold a login or a key, with no telling where.
-        const hidden = secret || (format === url && /[@?]/.test(String(given)));
+        const hidden = secret || ((format === url || format === proxyUrl) && /[@?]/.test(String(given)));
         const shown = hidden ? "the value" : clip(new Masker([]).json(given), 80);
         throw new Error(`${shown} (from ${source}) is not allowed. Expected ${format.allowed}.`);
       }

@@ -1,5 +1,6 @@
 import { LOG_FORMATS } from "../log/format.ts";
 import { LOG_LEVELS } from "../log/logger.ts";
+import type { ChannelConfig } from "./channels.ts";
 import {
   boolean,
   headers,
@@ -11,7 +12,6 @@ import {
   object,
   oneOf,
   pattern,
-  sender,
   text,
   token,
   url,
@@ -168,40 +168,10 @@ export const modelSchema = {
   ...inert("enabled", "streaming", "connect_mode", "workspace", "price"),
 } satisfies Schema;
 
-export const telegramSchema = {
-  enabled: optional(boolean, "Whether the bot runs.", { defaultText: "on if the token comes from the environment" }),
-  allow_from: setting(
-    listOf(sender, "ids and @names"),
-    [],
-    "Members, as `123`, `telegram:123` or `@name`. `*` admits anyone else as a guest.",
-  ),
-  rate_limit: {
-    per_chat: optional(number(), "Messages a second in one chat; 0 lifts the limit.", {
-      defaultText: "1; in groups 20 a minute",
-    }),
-    overall: optional(number(), "Messages a second in all; 0 lifts the limit.", { defaultText: "30" }),
-  },
-  settings: {
-    token: setting(token, "", "The bot's token, from @BotFather.", { secret: true }),
-    base_url: setting(url, "https://api.telegram.org", "The root of the Bot API."),
-    poll_timeout_seconds: setting(integer({ min: 1, max: 50 }), 30, "How long one poll is held open."),
-    ...lacking("proxy", "use_markdown_v2", "streaming"),
-    ...inert("media_group_delay_ms"),
-  },
-  ...lacking("group_trigger", "placeholder", "reasoning_channel_id"),
-  ...inert("type", "typing"),
-} satisfies Schema;
-
 export const ENV_PREFIX = "PICOCLAW_";
 export const channelEnvPrefix = (type: string): string => `${ENV_PREFIX}CHANNELS_${type.toUpperCase()}_`;
 
-export const LACKING_CHANNEL_TYPES: readonly string[] = [
-  ...["discord", "slack", "pico", "pico_client", "feishu", "weixin", "wecom", "dingtalk", "matrix", "line", "onebot"],
-  ...["qq", "irc", "vk", "maixcam", "whatsapp", "whatsapp_native", "teams_webhook", "slack_webhook", "mqtt"],
-];
-
 export type ModelConfig = Values<typeof modelSchema>;
-export type ChannelConfig = Values<typeof telegramSchema> & { name: string; type: "telegram" };
 export type Config = Pick<Values<typeof rootSchema>, "agents" | "gateway" | "tools"> & {
   model_list: ModelConfig[];
   /** The enabled ones. */

@@ -1,4 +1,4 @@
-import type { Sender } from "../channels/channel.ts";
+import type { Sender } from "../channels/link.ts";
 import type { Trust } from "../run/principal.ts";
 
 function names(entry: string, type: string, { id, username }: Sender): boolean {

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Inbound } from "../channels/channel.ts";
+import type { Inbound } from "../channels/link.ts";
 
 /** PicoClaw's session key, so that a conversation has the same name in both programs. Each topic is its own. */
 export function conversationKey(agentId: string, { from, chatKind }: Pick<Inbound, "from" | "chatKind">): string {

@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import type { Bus } from "../bus/bus.ts";
 import type { Outbound } from "../bus/messages.ts";
-import type { Channel, Inbound } from "../channels/channel.ts";
+import type { Channel } from "../channels/channel.ts";
+import type { ChannelStatus, Inbound } from "../channels/link.ts";
 import { pause } from "../channels/waiting.ts";
 import type { Logger } from "../log/logger.ts";
 import type { Store } from "../store/store.ts";
@@ -125,7 +126,7 @@ export class Gateway {
     const { agent, store, bus, masker, log } = this.parts;
     const receive = intake(channel, allowFrom, { agentId: agent.id, store, bus, masker, log: log.for("channels") });
     const listening = channel.listen(
-      { receive, report: (status) => this.statuses.set(channel.name, status) },
+      { receive, report: (status: ChannelStatus) => this.statuses.set(channel.name, status) } as never,
       this.#listening.signal,
     );
     this.#listeners.push(

@@ -1,5 +1,6 @@
 import type { Bus } from "../bus/bus.ts";
-import type { Channel, Inbound } from "../channels/channel.ts";
+import type { Channel } from "../channels/channel.ts";
+import type { Inbound } from "../channels/link.ts";
 import type { Logger } from "../log/logger.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";

@@ -1,4 +1,4 @@
-import type { ChannelStatus } from "../channels/channel.ts";
+import type { ChannelStatus } from "../channels/link.ts";
 import type { Logger } from "../log/logger.ts";
 import type { Masker } from "../text/mask.ts";
 

@@ -6,6 +6,18 @@ export interface TextPart {
   text: string;
 }
 
+/** A file that came with a message, and is still with the platform. */
+export interface InboundFile {
+  /** `voice` is speech that was recorded in the chat. `image` is one of the types that vision models read. */
+  kind: "image" | "voice" | "file";
+  /** As the sender gave it, so not safe as a path. */
+  name: string;
+  mime?: string;
+  size?: number;
+  /** Whatever its channel needs to download it. It is stored, so it holds no token. */
+  ref: string;
+}
+
 export interface ReasoningPart {
   type: "reasoning";
   text: string;

@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { ChannelStatus } from "../channels/channel.ts";
+import type { ChannelStatus } from "../channels/link.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
 
 export interface HealthServer {

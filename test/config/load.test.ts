@@ -114,7 +114,7 @@ test("every wrong value is named with its key, its source and what is allowed", 
     containing(
       'agents.defaults.max_tokens: "12abc" (from PICOCLAW_AGENTS_DEFAULTS_MAX_TOKENS) is not allowed. Expected a whole number',
     ),
-    `channel_list.telegarm.type: "telegarm" ${from} is not allowed. Expected telegram. Did you mean telegram?`,
+    `channel_list.telegarm.type: "telegarm" ${from} is not allowed. Expected one of telegram, discord, slack, pico. Did you mean telegram?`,
     `channel_list.telegram.rate_limit.overall: -1 ${from} is not allowed. Expected a number from 0.`,
     `gateway.port: {"a.b":1} ${from} is not allowed. Expected a whole number from 1 to 65535.`,
     `model_list[0].api_base: "localhost:11434" ${from} is not allowed. Expected an http or https URL.`,
@@ -146,10 +146,10 @@ test("features that we lack get one warning, and only if they are switched on", 
     channel_list: { irc: { enabled: true }, qq: { enabled: false } },
   };
   const { warnings } = await load(folder, file, {
-    env: { PICOCLAW_CHANNELS_DISCORD_TOKEN: "x", PICOCLAW_TOOLS_SPAWN_ENABLED: "0" },
+    env: { PICOCLAW_CHANNELS_MATRIX_TOKEN: "x", PICOCLAW_TOOLS_SPAWN_ENABLED: "0" },
   });
   expect(warnings).toEqual([
-    "Not supported by this version, and so ignored: heartbeat, tools.cron, channel_list.irc, PICOCLAW_CHANNELS_DISCORD_TOKEN.",
+    "Not supported by this version, and so ignored: heartbeat, tools.cron, channel_list.irc, PICOCLAW_CHANNELS_MATRIX_TOKEN.",
   ]);
 });
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { channelEnvPrefix, ENV_PREFIX, modelSchema, rootSchema, telegramSchema } from "../../src/config/schema.ts";
+import { CHANNEL_SCHEMAS, CHANNEL_TYPES } from "../../src/config/channels.ts";
+import { channelEnvPrefix, ENV_PREFIX, modelSchema, rootSchema } from "../../src/config/schema.ts";
 import { leavesOf, Setting } from "../../src/config/setting.ts";
 
 function table(schema, envPrefix) {
@@ -28,11 +29,11 @@ ${table(rootSchema, ENV_PREFIX)}
 
 ${table(modelSchema)}
 
-## Each Telegram entry of \`channel_list\`
+## Each entry of \`channel_list\`
 
 An entry's \`type\` is its name unless it says otherwise. A variable applies to every entry of that type.
 
-${table(telegramSchema, channelEnvPrefix("telegram"))}
+${CHANNEL_TYPES.map((type) => `### \`${type}\`\n\n${table(CHANNEL_SCHEMAS[type], channelEnvPrefix(type))}`).join("\n\n")}
 `;
   await expect(page).toMatchFileSnapshot("../../docs/configuration-reference.md");
 });

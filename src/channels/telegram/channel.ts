@@ -1,5 +1,5 @@
 import { Api, GrammyError } from "grammy";
-import type { ChannelConfig } from "../../config/schema.ts";
+import type { ChannelConfig } from "../../config/channels.ts";
 import type { Address } from "../../run/principal.ts";
 import type { Channel } from "../channel.ts";
 import { apiSignal } from "./api.ts";
@@ -12,7 +12,7 @@ const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
 
 const threadOf = ({ thread }: Address): number | undefined => (thread === undefined ? undefined : Number(thread));
 
-export function telegramChannel({ name, rate_limit, settings }: ChannelConfig): Channel {
+export function telegramChannel({ name, rate_limit, settings }: ChannelConfig<"telegram">): Channel {
   const api = new Api(settings.token, { apiRoot: settings.base_url });
   const fail = (error: unknown): never => {
     throw telegramFailure(error, name);
@@ -34,21 +34,21 @@ export function telegramChannel({ name, rate_limit, settings }: ChannelConfig): 
       });
     },
 
-    async send(to, text, kind, signal) {
+    async send(to, { text, kind }, signal) {
       const quoting = kind === "answer" && to.quote !== undefined;
       const message = {
         chat_id: to.chat,
         message_thread_id: threadOf(to),
         ...telegramText(text),
         ...NO_PREVIEW,
-        disable_notification: kind === "notice",
+        disable_notification: kind !== "answer",
         ...(quoting && { reply_parameters: { message_id: Number(to.quote), allow_sending_without_reply: true } }),
       };
       const sent = await api.raw.sendMessage(message, apiSignal(signal)).catch(fail);
       return String(sent.message_id);
     },
 
-    async edit(to, id, text, signal) {
+    async edit(to, id, { text }, signal) {
       const message = { chat_id: to.chat, message_id: Number(id), ...telegramText(text), ...NO_PREVIEW };
       await api.raw.editMessageText(message, apiSignal(signal)).catch((error: unknown) => {
         if (!(error instanceof GrammyError && error.description?.includes("message is not modified"))) fail(error);

@@ -1,5 +1,5 @@
 import type { Message } from "grammy/types";
-import type { Inbound } from "../channel.ts";
+import type { Inbound } from "../link.ts";
 
 const ATTACHMENTS = [
   "photo",

@@ -1,5 +1,5 @@
 import type { Api } from "grammy";
-import type { Link } from "../channel.ts";
+import type { Link } from "../link.ts";
 import { backoffMs, pause, within } from "../waiting.ts";
 import { apiSignal } from "./api.ts";
 import { isBadToken, telegramFailure } from "./failures.ts";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { Address } from "../../run/principal.ts";
-import type { RichText } from "../../text/rich.ts";
-import type { Channel, Inbound, Link, SendKind } from "../channel.ts";
+import type { Channel, Content, Post } from "../channel.ts";
+import type { Inbound, Link } from "../link.ts";
 import { terminalLines } from "./render.ts";
 
 const TERMINAL = "cli";
@@ -38,7 +38,7 @@ export class TerminalChannel implements Channel {
     await this.#link.receive({ bot: TERMINAL, id, ...this.place, sender: { id: "operator", name: "operator" }, text });
   }
 
-  async send(_to: Address, text: RichText, kind: SendKind): Promise<string> {
+  async send(_to: Address, { text, kind }: Post): Promise<string> {
     const id = randomUUID();
     const lines = terminalLines(text, this.colour);
     if (kind === "notice") this.#printed.set(id, lines);
@@ -47,7 +47,7 @@ export class TerminalChannel implements Channel {
     return id;
   }
 
-  async edit(_to: Address, id: string, text: RichText): Promise<void> {
+  async edit(_to: Address, id: string, { text }: Content): Promise<void> {
     const before = this.#printed.get(id);
     // A message from before a restart is not on this screen.
     if (!before) return;

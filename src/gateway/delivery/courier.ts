@@ -1,4 +1,4 @@
-import { type Channel, ChannelError, type SendKind } from "../../channels/channel.ts";
+import { type Channel, ChannelError, type Post } from "../../channels/channel.ts";
 import { pause, within } from "../../channels/waiting.ts";
 import type { Address } from "../../run/principal.ts";
 import { messageOf } from "../../text/errors.ts";
@@ -49,13 +49,18 @@ export class Courier {
   }
 
   /** Each earlier try with an unknown outcome doubles the timeout, or a slow platform would get copies without end. */
-  send(to: Address, text: RichText, kind: SendKind, unknownTries: number): Promise<string> {
+  send(to: Address, text: RichText, kind: Post["kind"], unknownTries: number): Promise<string> {
     const timeoutMs = Math.min(REQUEST_TIMEOUT_MS * 2 ** unknownTries, MAX_REQUEST_TIMEOUT_MS);
-    return this.#withPlainFallback(to, text, (shown, signal) => this.channel.send(to, shown, kind, signal), timeoutMs);
+    return this.#withPlainFallback(
+      to,
+      text,
+      (shown, signal) => this.channel.send(to, { text: shown, kind, key: "" }, signal),
+      timeoutMs,
+    );
   }
 
   edit(to: Address, id: string, text: RichText): Promise<void> {
-    return this.#withPlainFallback(to, text, (shown, signal) => this.channel.edit(to, id, shown, signal));
+    return this.#withPlainFallback(to, text, (shown, signal) => this.channel.edit(to, id, { text: shown }, signal));
   }
 
   /** Typing takes no turn: platforms do not count it as a message. */
