@@ -3,11 +3,11 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { vi } from "vitest";
 
-/** A server on loopback. `handle` gets the request, its body and the response. */
-export async function serve(handle, { host = "127.0.0.1", port = 0 } = {}) {
+/** A server on loopback. `handle` gets the request, its body as `read` gives it, and the response. */
+export async function serve(handle, { host = "127.0.0.1", port = 0, read = text } = {}) {
   const server = createServer(async (request, response) => {
     // A client that is killed mid-request has sent nothing.
-    const body = await text(request).catch(() => undefined);
+    const body = await read(request).catch(() => undefined);
     if (body !== undefined) await handle(request, body, response);
   });
   await once(server.listen(port, host), "listening");
