@@ -40,7 +40,9 @@ function parsed({ text, parse_mode, entities }) {
 
 /** What a send or an edit makes of a message. */
 export function contentOf(params) {
-  const { text, entities: given } = parsed(params);
+  const { text, entities: marked } = parsed(params);
+  // A link to a host with no dot is dropped without a word.
+  const given = marked.filter(({ url = "" }) => !/^https?:\/\/[^./]*(\/|$)/.test(url));
   if (!text.trim()) throw new Refused("Bad Request: message text is empty");
   if (text.length > 4096) throw new Refused("Bad Request: message is too long");
   const keyboard = params.reply_markup?.inline_keyboard.flat() ?? [];

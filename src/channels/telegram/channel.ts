@@ -1,22 +1,35 @@
-import { Api, GrammyError } from "grammy";
-import type { ChannelConfig } from "../../config/channels.ts";
 import type { Address } from "../../run/principal.ts";
-import type { Channel } from "../channel.ts";
-import { apiSignal } from "./api.ts";
-import { telegramFailure } from "./failures.ts";
+import type { Channel, Content } from "../channel.ts";
+import { apiSignal, type TelegramConfig, telegramClient } from "./api.ts";
+import { says, telegramFailure } from "./failures.ts";
+import { telegramFiles } from "./files.ts";
 import { telegramText } from "./html.ts";
 import { poll } from "./polling.ts";
+import { following, GENERAL_TOPIC, postedAt, postedId, targetOf } from "./targets.ts";
 
-/** A preview makes Telegram fetch the link, which would let a planted URL carry data out with no click. */
-const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
-
-const threadOf = ({ thread }: Address): number | undefined => (thread === undefined ? undefined : Number(thread));
-
-export function telegramChannel({ name, rate_limit, settings }: ChannelConfig<"telegram">): Channel {
-  const api = new Api(settings.token, { apiRoot: settings.base_url });
-  const fail = (error: unknown): never => {
-    throw telegramFailure(error, name);
+function bodyOf({ text, buttons = [] }: Content) {
+  const row = buttons.map(({ label, data, style }) => ({ text: label, callback_data: data, style }));
+  return {
+    ...telegramText(text),
+    // A preview makes Telegram fetch the link, which would let a planted URL carry data out with no click.
+    link_preview_options: { is_disabled: true },
+    ...(row.length > 0 && { reply_markup: { inline_keyboard: [row] } }),
   };
+}
+
+function quoting({ quote }: Address) {
+  return quote && { reply_parameters: { message_id: Number(quote), allow_sending_without_reply: true } };
+}
+
+export function telegramChannel(config: TelegramConfig): Channel {
+  const { name, rate_limit, settings } = config;
+  const client = telegramClient(config);
+  const { api } = client;
+  const forums = new Set<string>();
+  const fail = (error: unknown): never => {
+    throw telegramFailure(error, config);
+  };
+  const failUnless = (words: string) => (error: unknown) => says(error, words) || fail(error);
   return {
     name,
     type: "telegram",
@@ -25,41 +38,46 @@ export function telegramChannel({ name, rate_limit, settings }: ChannelConfig<"t
       overall: rate_limit.overall ?? 30,
       perChat: (chat) => rate_limit.per_chat ?? (chat.startsWith("-") ? 20 / 60 : 1),
     },
+    files: telegramFiles(client, config),
 
-    async listen(link, signal) {
-      if (settings.token) return poll(api, name, settings.poll_timeout_seconds, link, signal);
+    async listen(link, stop) {
+      if (settings.token) return poll({ api, config, link, stop, forums });
       link.report({
         state: "failed",
         reason: `There is no bot token. Set channel_list.${name}.settings.token or PICOCLAW_CHANNELS_TELEGRAM_TOKEN.`,
       });
     },
 
-    async send(to, { text, kind }, signal) {
-      const quoting = kind === "answer" && to.quote !== undefined;
-      const message = {
-        chat_id: to.chat,
-        message_thread_id: threadOf(to),
-        ...telegramText(text),
-        ...NO_PREVIEW,
-        disable_notification: kind !== "answer",
-        ...(quoting && { reply_parameters: { message_id: Number(to.quote), allow_sending_without_reply: true } }),
-      };
-      const sent = await api.raw.sendMessage(message, apiSignal(signal)).catch(fail);
-      return String(sent.message_id);
+    async send(to, post, signal) {
+      const answer = post.kind === "answer";
+      const body = { ...bodyOf(post), disable_notification: !answer };
+      const sent = await following(to, (target) =>
+        api.raw.sendMessage({ ...targetOf(target), ...body, ...(answer && quoting(target)) }, apiSignal(signal)),
+      ).catch(fail);
+      return postedId(to, sent);
     },
 
-    async edit(to, id, { text }, signal) {
-      const message = { chat_id: to.chat, message_id: Number(id), ...telegramText(text), ...NO_PREVIEW };
-      await api.raw.editMessageText(message, apiSignal(signal)).catch((error: unknown) => {
-        if (!(error instanceof GrammyError && error.description?.includes("message is not modified"))) fail(error);
-      });
+    async edit(to, id, content, signal) {
+      const message = { ...postedAt(to, id), ...bodyOf(content) };
+      await api.raw.editMessageText(message, apiSignal(signal)).catch(failUnless("message is not modified"));
     },
+
+    async remove(to, id, signal) {
+      await api.raw.deleteMessage(postedAt(to, id), apiSignal(signal)).catch(failUnless("message to delete not found"));
+    },
+
+    // A private chat has the id of its person.
+    directChat: async (user) => user,
 
     typing: {
       // Telegram shows it for five seconds.
       everyMs: 4000,
       async show(to, signal) {
-        await api.sendChatAction(to.chat, "typing", { message_thread_id: threadOf(to) }, apiSignal(signal)).catch(fail);
+        // The General topic's id is refused on a send, yet typing shows there only with it.
+        const thread = to.thread ?? (forums.has(to.chat) ? String(GENERAL_TOPIC) : undefined);
+        await following({ ...to, thread }, (target) =>
+          api.raw.sendChatAction({ ...targetOf(target), action: "typing" }, apiSignal(signal)),
+        ).catch(fail);
       },
     },
   };

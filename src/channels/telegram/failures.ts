@@ -1,9 +1,10 @@
 import { GrammyError, HttpError } from "grammy";
 import { codeOf, messageOf } from "../../text/errors.ts";
 import { ChannelError } from "../channel.ts";
+import type { TelegramConfig } from "./api.ts";
 
 /** No connection was made, so nothing can have been delivered. */
-const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH)$|CERT/;
+const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH)$|CERT|^proxy/;
 
 /** A 400 about where the message was to go. Any other may be about its markup, which Telegram refuses in many wordings. */
 const BAD_TARGET = /not found|rights|closed|deleted|can't be edited|upgraded|forbidden|id_invalid/i;
@@ -11,6 +12,10 @@ const BAD_TARGET = /not found|rights|closed|deleted|can't be edited|upgraded|for
 /** Telegram answers 404 when the token is not even of the right form. */
 export function isBadToken(error: unknown): boolean {
   return error instanceof GrammyError && (error.error_code === 401 || error.error_code === 404);
+}
+
+export function says(error: unknown, words: string): boolean {
+  return error instanceof GrammyError && Boolean(error.description?.includes(words));
 }
 
 function refusal(error: GrammyError, channel: string): ChannelError {
@@ -36,19 +41,23 @@ function refusal(error: GrammyError, channel: string): ChannelError {
       "temporary",
       `The reply is not the Bot API's. Check channel_list.${channel}.settings.base_url.`,
     );
-  return new ChannelError(status === 400 && !BAD_TARGET.test(description) ? "markup" : "permanent", said);
+  const markup = status === 400 && "text" in error.payload && !BAD_TARGET.test(description);
+  return new ChannelError(markup ? "markup" : "permanent", said);
 }
 
-export function telegramFailure(error: unknown, channel: string): ChannelError {
-  if (error instanceof GrammyError) return refusal(error, channel);
-  if (!(error instanceof HttpError)) return new ChannelError("temporary", messageOf(error));
-  // Only the code is passed on: the message holds the URL, and the URL holds the token.
-  const code = codeOf(error.error);
+/** Only the error's code is passed on: its message holds the URL, and the URL holds the token. */
+export function networkFailure(error: unknown, { name, settings }: TelegramConfig): ChannelError {
+  const code = codeOf(error);
+  const remedy = settings.proxy ? ` Check channel_list.${name}.settings.proxy.` : "";
   if (code && NOT_CONNECTED.test(code))
-    return new ChannelError("temporary", `Telegram could not be reached (${code}).`);
-  const aborted = error.error instanceof Error && error.error.name === "AbortError";
-  return new ChannelError(
-    "unknown",
-    aborted ? "Telegram did not answer in time." : `Telegram gave no readable answer${code ? ` (${code})` : ""}.`,
-  );
+    return new ChannelError("temporary", `Telegram could not be reached (${code}).${remedy}`);
+  if (error instanceof Error && error.name === "AbortError")
+    return new ChannelError("unknown", `Telegram did not answer in time.${remedy}`);
+  return new ChannelError("unknown", `Telegram gave no readable answer${code ? ` (${code})` : ""}.${remedy}`);
+}
+
+export function telegramFailure(error: unknown, config: TelegramConfig): ChannelError {
+  if (error instanceof GrammyError) return refusal(error, config.name);
+  if (error instanceof HttpError) return networkFailure(error.error, config);
+  return new ChannelError("temporary", messageOf(error));
 }

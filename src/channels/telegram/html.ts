@@ -1,4 +1,6 @@
+import type { MessageEntity } from "grammy/types";
 import { type Line, type RichText, runsOf, type Span } from "../../text/rich.ts";
+import { mentionsAsCode, mentionsIn } from "./mentions.ts";
 
 const ENTITIES: Readonly<Record<string, string>> = { "<": "&lt;", ">": "&gt;", "&": "&amp;", '"': "&quot;" };
 
@@ -20,16 +22,21 @@ function blocksHtml(lines: readonly Line[]): string {
   return blocks.join("\n");
 }
 
-/** Text with no styling goes without a parse mode, which leaves Telegram no markup to refuse. */
-export function telegramText(text: RichText): { text: string; parse_mode?: "HTML" } {
-  const html = runsOf(text, "quoted")
+function htmlOf(text: RichText): string {
+  return runsOf(text, "quoted")
     .map(([quoted, lines]) => (quoted ? `<blockquote>${blocksHtml(lines)}</blockquote>` : blocksHtml(lines)))
     .join("\n");
-  if (html.includes("<")) return { text: html.toWellFormed(), parse_mode: "HTML" };
-  return {
-    text: text
-      .map(({ spans }) => spans.map((span) => span.text).join(""))
-      .join("\n")
-      .toWellFormed(),
-  };
+}
+
+function isStyled({ spans, quoted, codeBlock }: Line): boolean {
+  const marked = spans.some(({ bold, italic, strike, code, href }) => bold || italic || strike || code || href);
+  return quoted || codeBlock !== undefined || marked;
+}
+
+/** Text with no styling goes without a parse mode, which leaves Telegram no markup to refuse. */
+export function telegramText(text: RichText): { text: string; parse_mode?: "HTML"; entities?: MessageEntity[] } {
+  if (text.some(isStyled)) return { text: htmlOf(text.map(mentionsAsCode)).toWellFormed(), parse_mode: "HTML" };
+  const plain = text.map(({ spans }) => spans.map((span) => span.text).join("")).join("\n");
+  const entities = mentionsIn(plain).map((mention): MessageEntity => ({ type: "code", ...mention }));
+  return { text: plain.toWellFormed(), ...(entities.length > 0 && { entities }) };
 }

@@ -1,46 +1,62 @@
-import type { Message } from "grammy/types";
-import type { Inbound } from "../link.ts";
+import type { Message, User } from "grammy/types";
+import type { Inbound, Sender } from "../link.ts";
+import { fileOf, fullName, noteOf } from "./attachments.ts";
+import { type Bot, commandsAnotherBot, textAddressedTo, textOf } from "./entities.ts";
+import { GENERAL_TOPIC } from "./targets.ts";
 
-const ATTACHMENTS = [
-  "photo",
-  "animation",
-  "document",
-  "voice",
-  "audio",
-  "video",
-  "video_note",
-  "sticker",
-  "location",
-  "contact",
-  "poll",
-] as const;
+export function personOf(user: User): Sender {
+  return { id: String(user.id), username: user.username, name: fullName(user) };
+}
 
-/** Undefined for what nobody said: joins, pins and the like. */
-export function inboundOf(message: Message, channel: string, bot: string): Inbound | undefined {
-  const { chat, from, sender_chat } = message;
-  const attachment = ATTACHMENTS.find((kind) => message[kind]);
-  const note = attachment && `[Attached: ${attachment}. This gateway reads only text, so it cannot be opened.]`;
-  const text = [message.text ?? message.caption, note].filter(Boolean).join("\n\n");
-  if (!text || !from) return undefined;
+/** Everyone who posts as a group or a channel shares one stand-in `from`, which must not pass for a person. */
+function senderOf({ from, sender_chat }: Message): Sender | undefined {
+  return sender_chat ? { id: String(sender_chat.id), name: sender_chat.title ?? "" } : from && personOf(from);
+}
 
-  const id = String(message.message_id);
-  const direct = chat.type === "private";
-  // Reply chains in ordinary groups carry a thread id too, which a send would be refused for.
-  const thread = message.is_topic_message ? String(message.message_thread_id) : undefined;
-  // Everyone who posts as a group or a channel shares one stand-in `from`, which must not pass for a person.
-  const sender = sender_chat
-    ? { id: String(sender_chat.id), name: sender_chat.title ?? "" }
-    : {
-        id: String(from.id),
-        username: from.username,
-        name: [from.first_name, from.last_name].filter(Boolean).join(" "),
-      };
+function threadOf({ chat, is_topic_message, message_thread_id }: Message): string | undefined {
+  // Reply chains outside topics carry a thread id too. A send would be refused for that, and for the General topic's.
+  if (!is_topic_message || (chat.is_forum && message_thread_id === GENERAL_TOPIC)) return undefined;
+  return String(message_thread_id);
+}
+
+/** In a topic, what replies to nothing else is given as a reply to the topic's opening. */
+function repliedTo({ reply_to_message: replied }: Message): Message | undefined {
+  return replied?.forum_topic_created ? undefined : replied;
+}
+
+const paragraphs = (...texts: (string | undefined)[]): string => texts.filter(Boolean).join("\n\n");
+
+/** Only the chosen passage, if the sender chose one. */
+function quotedOf({ quote }: Message, replied: Message): Inbound["quoted"] {
+  const file = fileOf(replied);
+  const text = quote?.text ?? paragraphs(textOf(replied), noteOf(replied), file && `[File: ${file.name}]`);
+  return text ? { sender: senderOf(replied)?.name ?? "", text } : undefined;
+}
+
+/** One message, or the items of one album. Undefined for another bot's command, and for joins, pins and the like. */
+export function inboundOf(items: readonly Message[], channel: string, bot: Bot): Inbound | undefined {
+  const [first] = items;
+  const sender = first && senderOf(first);
+  if (!sender || items.some((item) => commandsAnotherBot(item, bot))) return undefined;
+
+  const files = items.flatMap((item) => fileOf(item) ?? []);
+  const addressed = items.map((item) => textAddressedTo(item, bot));
+  const said = paragraphs(...items.map((item, index) => addressed[index] ?? textOf(item)), noteOf(first));
+  const text = said || files.length > 0 ? said : textOf(first);
+  if (!text && files.length === 0) return undefined;
+
+  const id = String(first.message_id);
+  const direct = first.chat.type === "private";
+  const replied = repliedTo(first);
   return {
-    bot,
+    bot: `telegram:${bot.id}`,
     id,
-    from: { channel, chat: String(chat.id), thread, quote: direct ? undefined : id },
+    from: { channel, chat: String(first.chat.id), thread: threadOf(first), quote: direct ? undefined : id },
     chatKind: direct ? "direct" : "group",
     sender,
     text,
+    mentioned: replied?.from?.id === bot.id || addressed.some((words) => words !== undefined),
+    quoted: replied && quotedOf(first, replied),
+    files: files.length > 0 ? files : undefined,
   };
 }

@@ -1,0 +1,64 @@
+import { once } from "node:events";
+import http, { type Agent, type IncomingMessage } from "node:http";
+import https from "node:https";
+import { InputFile } from "grammy";
+import { ChannelError, type Files } from "../channel.ts";
+import { apiSignal, type Client, type TelegramConfig } from "./api.ts";
+import { networkFailure, says, telegramFailure } from "./failures.ts";
+import { following, postedId, targetOf } from "./targets.ts";
+
+const MEGABYTE = 2 ** 20;
+
+async function get(url: string, agent: Agent | undefined, signal: AbortSignal): Promise<IncomingMessage> {
+  const request = (/^https:/i.test(url) ? https : http).get(url, { agent, signal });
+  // A failure after the headers reaches the reader through the response, and must not go unhandled here.
+  request.on("error", () => {});
+  const [response] = await once(request, "response", { signal });
+  return response;
+}
+
+export function telegramFiles({ api, agent }: Client, config: TelegramConfig): Files {
+  const { base_url, token } = config.settings;
+  // A download changes nothing, so it is always safe to repeat.
+  const broken = (error: unknown): never => {
+    throw new ChannelError("temporary", networkFailure(error, config).message);
+  };
+  async function* contentOf(response: IncomingMessage): AsyncGenerator<Uint8Array> {
+    try {
+      yield* response;
+    } catch (error) {
+      broken(error);
+    }
+  }
+
+  return {
+    maxDownload: 20 * MEGABYTE,
+    maxUpload: 50 * MEGABYTE,
+
+    async download(ref, signal) {
+      const { file_path } = await api.getFile(ref, apiSignal(signal)).catch((error: unknown) => {
+        if (!says(error, "file is too big")) throw telegramFailure(error, config);
+        throw new ChannelError("permanent", "Telegram lets a bot download files of up to 20 MB. Send a smaller one.");
+      });
+      if (!file_path) throw new ChannelError("permanent", "Telegram no longer has the file. Send it again.");
+      const response = await get(`${base_url}/file/bot${token}/${file_path}`, agent(), signal).catch(broken);
+      const { statusCode: status = 0 } = response;
+      if (status === 200) return contentOf(response);
+      response.destroy();
+      const failure = status === 429 || status >= 500 ? "temporary" : "permanent";
+      throw new ChannelError(failure, `Telegram answered ${status} when asked for the file.`);
+    },
+
+    /** A picture goes as a document too: as a photo it would be scaled down and lose its name. */
+    async upload(to, { name, bytes }, signal) {
+      // grammY puts the name in a header, unquoted.
+      const document = new InputFile(bytes, name.replace(/[\p{Cc}";]/gu, "_"));
+      const sent = await following(to, (target) =>
+        api.raw.sendDocument({ ...targetOf(target), document, disable_notification: true }, apiSignal(signal)),
+      ).catch((error: unknown) => {
+        throw telegramFailure(error, config);
+      });
+      return postedId(to, sent);
+    },
+  };
+}
