@@ -1,0 +1,86 @@
+import { RESTJSONErrorCodes as Code, DiscordAPIError, GatewayCloseCodes, HTTPError, RateLimitError } from "discord.js";
+import { codeOf } from "../../text/errors.ts";
+import { ChannelError, type ChannelFailure } from "../channel.ts";
+
+/** No connection was made, so nothing can have been delivered. */
+const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT/;
+
+const REMEDIES: Readonly<Record<number, string>> = {
+  [Code.MissingAccess]: "Give the bot View Channels there.",
+  [Code.MissingPermissions]: "Give the bot Send Messages, Send Messages in Threads and Attach Files there.",
+  [Code.CannotSendMessagesToThisUser]: "They must share a server with the bot, and allow direct messages from it.",
+};
+
+/** Discord has answered, and said no. */
+export class Refusal extends ChannelError {
+  constructor(
+    failure: ChannelFailure,
+    message: string,
+    readonly status: number,
+    readonly code: number,
+    /** The fields of the request that it found fault with. */
+    readonly fields: readonly string[] = [],
+  ) {
+    super(failure, message);
+  }
+}
+
+export const tokenSetting = (channel: string): string =>
+  `channel_list.${channel}.settings.token or PICOCLAW_CHANNELS_DISCORD_TOKEN`;
+
+const badToken = (code: number, channel: string): string =>
+  `Discord rejected the bot token (${code}). Check ${tokenSetting(channel)}.`;
+
+export function notDiscord(channel: string): ChannelError {
+  return new ChannelError("temporary", `The reply is not Discord's. Check channel_list.${channel}.settings.base_url.`);
+}
+
+function refusal({ status, code: given, message, rawError }: DiscordAPIError, channel: string): ChannelError {
+  const code = Number(given ?? 0);
+  // Temporary for a send: the answer keeps until the operator has mended the token.
+  if (status === 401) return new Refusal("temporary", badToken(status, channel), status, code);
+  // A proxy's page, a block of this address, or a route that does not exist says nothing about the chat.
+  if (status !== 413 && (given === undefined || (status === 404 && code === 0))) return notDiscord(channel);
+  const fields = "errors" in rawError ? Object.keys(rawError.errors ?? {}) : [];
+  const said = [`Discord answered ${status}: ${message.replaceAll("\n", " ")} (${code}).`, REMEDIES[code] ?? []];
+  const failure = fields.includes("content") ? "markup" : "permanent";
+  return new Refusal(failure, said.flat().join(" "), status, code, fields);
+}
+
+/** The library's errors hold the URL, which may hold an interaction's token, so none is passed on whole. */
+export function discordFailure(error: unknown, channel: string): ChannelError {
+  if (error instanceof RateLimitError) {
+    const waitMs = Math.ceil(error.retryAfter > 0 ? error.retryAfter : Math.max(error.timeToReset, 1000));
+    return new ChannelError("temporary", "Discord's rate limit was reached (429).", waitMs);
+  }
+  if (error instanceof DiscordAPIError) return refusal(error, channel);
+  if (error instanceof HTTPError) {
+    const { status } = error;
+    return new ChannelError(status === 502 || status === 504 ? "unknown" : "temporary", `Discord answered ${status}.`);
+  }
+  const code = error instanceof Error ? codeOf(error.cause) : undefined;
+  if (code && NOT_CONNECTED.test(code)) return new ChannelError("temporary", `Discord could not be reached (${code}).`);
+  const aborted = error instanceof Error && error.name === "AbortError";
+  return new ChannelError(
+    "unknown",
+    aborted ? "Discord did not answer in time." : `Discord gave no readable answer${code ? ` (${code})` : ""}.`,
+  );
+}
+
+/** Why the operator is needed, if the socket was closed with a code that another try would only repeat. */
+export function fatalClose(code: number | undefined, channel: string): string | undefined {
+  switch (code) {
+    case GatewayCloseCodes.AuthenticationFailed:
+      return badToken(code, channel);
+    case GatewayCloseCodes.DisallowedIntents:
+      return `Discord refused the Message Content intent (${code}). Turn it on under Bot in the developer portal, and restart.`;
+    case GatewayCloseCodes.InvalidShard:
+    case GatewayCloseCodes.ShardingRequired:
+      return `Discord requires sharding for this bot (${code}), which is not supported. Use a bot in fewer than 2,500 servers.`;
+    case GatewayCloseCodes.InvalidAPIVersion:
+    case GatewayCloseCodes.InvalidIntents:
+      return `Discord no longer accepts this version's API version or intents (${code}). Update picoclaw.`;
+    default:
+      return undefined;
+  }
+}
