@@ -7,6 +7,8 @@ export default defineConfig({
     // Generous on purpose. A limit here catches a hang; no test passes or fails on speed.
     testTimeout: 90_000,
     hookTimeout: 30_000,
+    // Most of a test's time is spent waiting for a gateway, so two cores can carry two files.
+    maxWorkers: 2,
     maxConcurrency: 4,
   },
 });

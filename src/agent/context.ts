@@ -16,12 +16,15 @@ export function requestOf({ start, history, messages, maxTokens }: RunState): Mo
 /** What an ended run adds to its conversation's history, if anything. */
 export function turnOf({ messages, end, failure }: RunState): Turn | undefined {
   if (!end || end.reason === "answered") return messages;
+  if (end.reason === "sent") return [...messages, { role: "assistant", parts: textParts("(Sent.)") }];
   if (end.reason === "text_lost") return undefined;
   // A message that the provider refused would be refused again in every later turn.
   const refused = failure?.failure.kind === "rejected" || failure?.failure.kind === "context_overflow";
   if (refused && messages.length === 1) return undefined;
-  // What the tools returned may be what was refused.
-  const kept = refused ? withoutResults(messages) : messages;
+  // What the tools returned may be what was refused, and so may a message that came in meanwhile.
+  const kept = refused
+    ? withoutResults(messages).filter(({ role }, index) => index === 0 || role !== "user")
+    : messages;
   // Some chat templates fail unless user and assistant take turns.
   return [...kept, { role: "assistant", parts: textParts(`(This turn ended without an answer: ${end.reason}.)`) }];
 }

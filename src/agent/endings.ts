@@ -4,6 +4,7 @@ import type { FailureKind } from "../run/model.ts";
 import type { RunState } from "../run/state.ts";
 import { clip } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
+import { fenced } from "../text/markdown.ts";
 import { Masker } from "../text/mask.ts";
 
 /** An error can be a proxy's whole page. The record keeps all of it; the chat gets its start. */
@@ -30,7 +31,7 @@ function ending(status: RunEnded["status"], reason: EndReason, text: string): Ru
 function quoted(text: string): string {
   // Configured secrets are gone already. Others are masked now, since the cut could leave one unrecognisable.
   const shown = clip(new Masker([]).text(text), MAX_QUOTE_LENGTH);
-  return `\`\`\`\n${shown.replace(/`{3,}/g, "``")}\n\`\`\``;
+  return fenced(shown);
 }
 
 /** What closes the code block that the text breaks off in, if it does. */
@@ -57,6 +58,15 @@ export function modelFailed({ start, retries }: RunState, { failure, body }: Eve
   const tries = retries ? ` I tried ${retries + 1} times.` : "";
   const wait = failure.retryAfterMs ? ` It asks for a wait of ${formatDuration(failure.retryAfterMs)}.` : "";
   return ending("failed", "model_failed", `⚠️ ${model} ${CAUSES[failure.kind]}.${tries}${wait}\n${quoted(body.error)}`);
+}
+
+export function nothingToAdd(): RunEnded {
+  return ending("completed", "sent", "");
+}
+
+/** Each file's refusal has been sent already. */
+export function filesRefused(): RunEnded {
+  return ending("failed", "files_refused", "");
 }
 
 export function outOfRounds(rounds: number): RunEnded {

@@ -1,22 +1,28 @@
-import type { NewEvent, Wait } from "../run/events.ts";
-import { argumentsOf, type ToolCall } from "../run/messages.ts";
+import type { FileReceived, NewEvent, Wait } from "../run/events.ts";
+import { argumentsOf, type InboundFile, type ToolCall } from "../run/messages.ts";
 import type { Model } from "../run/model.ts";
 import type { RunState } from "../run/state.ts";
-import type { Tool, ToolResult } from "../run/tool.ts";
+import type { Forward, Tool, ToolResult } from "../run/tool.ts";
 import { messageOf } from "../text/errors.ts";
 import { requestOf } from "./context.ts";
 import { nextStep } from "./next-step.ts";
 
 export interface Run {
   readonly state: RunState;
-  /** Resolves once the event is in the journal and in `state`. */
-  record(event: NewEvent): Promise<void>;
+  /** Resolves once the event is in the journal and in `state`, and `forward` in the outbox. */
+  record(event: NewEvent, along?: { forward?: Forward }): Promise<void>;
+  /** Records the messages that the person has sent since the run began, if there are any. */
+  listen(): Promise<void>;
+  /** A reply's text so far. It is live only, and never on record. */
+  writing(text: () => string): void;
 }
 
 /** All that a run can touch. */
 export interface World {
   model: Model;
   tools: readonly Tool[];
+  /** A refusal is a result; only an abort throws. */
+  fetchFile(file: InboundFile, state: RunState): Promise<FileReceived>;
   redact(text: string): string;
   signal: AbortSignal;
 }
@@ -28,6 +34,7 @@ async function askModel(run: Run, { model, redact, signal }: World): Promise<voi
   let started = performance.now();
   const attempt = await model.complete(requestOf(run.state), {
     signal,
+    writing: (text) => run.writing(text),
     async sending(request) {
       await run.record({ type: "model.requested", round, model: model.ref, body: { request } });
       started = performance.now();
@@ -60,7 +67,15 @@ async function resultOf(
   }
   const { signal, redact } = world;
   try {
-    return await tool.run(args, { principal: start.principal, root: start.body.root, signal, redact });
+    const { principal, replyTo, settings, body } = start;
+    return await tool.run(args, {
+      principal,
+      root: body.root,
+      replyTo,
+      maxUpload: settings.maxUpload ?? 0,
+      signal,
+      redact,
+    });
   } catch (error) {
     // A stop is not the tool's failure, and must not be recorded as one.
     signal.throwIfAborted();
@@ -75,14 +90,40 @@ async function useTool(run: Run, call: ToolCall, world: World): Promise<void> {
   // Recorded first: after a crash, a start with no finish is the only sign that the effect may have happened.
   await run.record({ type: "tool.started", ...ids, repeatable: tool?.repeatable ?? true });
   const started = performance.now();
-  const { outcome, text, reason } = await resultOf(call, tool, run.state, world);
+  const { outcome, text, reason, forward } = await resultOf(call, tool, run.state, world);
   const body = { text: world.redact(text), reason: reason && world.redact(reason) };
-  await run.record({ type: "tool.finished", ...ids, outcome, durationMs: since(started), body });
+  const forwarded = forward && { to: forward.to, size: forward.file?.bytes.length ?? forward.text?.length ?? 0 };
+  await run.record(
+    { type: "tool.finished", ...ids, outcome, durationMs: since(started), forwarded, body },
+    { forward },
+  );
+}
+
+async function fetchFile(run: Run, file: InboundFile, world: World): Promise<void> {
+  const started = performance.now();
+  const received = await world.fetchFile(file, run.state);
+  await run.record({ ...received, durationMs: since(started) });
+}
+
+/** Just after a tool, and before anything else has begun. */
+function mayBeSteered({
+  messages,
+  steering,
+  startedCall,
+  approval,
+  failure,
+  waiting,
+  stopRequested,
+  end,
+}: RunState): boolean {
+  const busy = steering.length > 0 || startedCall || approval || failure || waiting || stopRequested || end;
+  return messages.at(-1)?.role === "tool" && !busy;
 }
 
 /** Takes a run to its end, or to a wait, which it returns. An abort throws and leaves the run resumable. */
 export async function drive(run: Run, world: World): Promise<Wait | undefined> {
   for (;;) {
+    if (mayBeSteered(run.state) && run.state.round < run.state.start.settings.maxRounds) await run.listen();
     const step = nextStep(run.state, Date.now());
     if (step.kind === "done") return undefined;
     if (step.kind === "wait") return step;
@@ -91,6 +132,7 @@ export async function drive(run: Run, world: World): Promise<Wait | undefined> {
       continue;
     }
     world.signal.throwIfAborted();
-    await (step.kind === "ask-model" ? askModel(run, world) : useTool(run, step.call, world));
+    if (step.kind === "ask-model") await askModel(run, world);
+    else await (step.kind === "use-tool" ? useTool(run, step.call, world) : fetchFile(run, step.file, world));
   }
 }

@@ -1,16 +1,10 @@
-import type { EventOf, NewEvent, RunEnded, Wait } from "../run/events.ts";
-import { callsOf, type ToolCall, type ToolOutcome } from "../run/messages.ts";
+import type { EventOf, RunEnded } from "../run/events.ts";
+import { callsOf, hasImages, type ToolCall, textOf } from "../run/messages.ts";
 import type { FailureKind } from "../run/model.ts";
-import type { RunState } from "../run/state.ts";
-import { answered, crashedTooOften, modelFailed, outOfRounds, stopped } from "./endings.ts";
-
-export type Step =
-  | { kind: "ask-model" }
-  | { kind: "use-tool"; call: ToolCall }
-  /** A decision that needs no I/O. */
-  | { kind: "record"; event: NewEvent }
-  | ({ kind: "wait" } & Wait)
-  | { kind: "done" };
+import { awaitsApproval, type RunState } from "../run/state.ts";
+import { approvalStep, decided } from "./approval.ts";
+import { answered, crashedTooOften, filesRefused, modelFailed, nothingToAdd, outOfRounds, stopped } from "./endings.ts";
+import { record, type Step, settle } from "./steps.ts";
 
 /** One message that takes the process down must not do so for ever. */
 export const MAX_RESUMES = 3;
@@ -20,12 +14,6 @@ const MAX_RETRY_AFTER_MS = 5 * 60_000;
 
 const PASSING: ReadonlySet<FailureKind> = new Set(["rate_limit", "timeout", "network", "server", "empty"]);
 
-const record = (event: NewEvent): Step => ({ kind: "record", event });
-
-function settle(call: ToolCall, outcome: ToolOutcome, reason: string, text: string): Step {
-  return record({ type: "tool.finished", callId: call.id, tool: call.name, outcome, body: { text, reason } });
-}
-
 function interrupted(call: ToolCall): Step {
   const text =
     "Interrupted, outcome unknown: the gateway stopped while this call was running, and did not run it again. " +
@@ -34,8 +22,13 @@ function interrupted(call: ToolCall): Step {
 }
 
 /** Every call gets a result before the run ends, or providers would refuse the history. */
-function windDown({ openCalls: [call], startedCall }: RunState, end: RunEnded): Step {
+function windDown(state: RunState, end: RunEnded): Step {
+  const {
+    openCalls: [call],
+    startedCall,
+  } = state;
   if (!call) return record(end);
+  if (awaitsApproval(state)) return decided(call, { verdict: "withdrawn" });
   if (!startedCall) return settle(call, "cancelled", "not run", "Not run: the turn ended first.");
   if (end.reason !== "stopped") return interrupted(call);
   return settle(
@@ -51,6 +44,12 @@ function afterFailure(state: RunState, failed: EventOf<"model.failed">): Step {
   const { maxRetries, retryBackoffMs } = state.start.settings;
   // Before any history is given up: with a small window, the default limit alone is enough to overflow it.
   if (overMaxTokens && state.maxTokens !== undefined) return record({ type: "max_tokens.dropped" });
+  if (kind === "empty" && state.justSent) return record(nothingToAdd());
+  // Servers refuse pictures in many ways: llama.cpp answers 500. So a passing fault counts too, once retries are spent.
+  const blind = kind === "rejected" || (kind === "server" && state.retries >= maxRetries);
+  if ((blind || kind === "context_overflow") && hasImages([...state.history.flat(), ...state.messages])) {
+    if (blind || state.history.length === 0) return record({ type: "images.dropped" });
+  }
   if (kind === "context_overflow" && state.history.length > 0) {
     return record({ type: "context.compacted", keptTurns: Math.floor(state.history.length / 2) });
   }
@@ -61,16 +60,28 @@ function afterFailure(state: RunState, failed: EventOf<"model.failed">): Step {
   return record({ type: "run.waiting", reason: "retry", until: failed.at + delay });
 }
 
+function callStep(state: RunState, call: ToolCall, now: number): Step {
+  const { startedCall, steering } = state;
+  if (startedCall) return startedCall.repeatable ? { kind: "use-tool", call } : interrupted(call);
+  if (steering.length > 0) return settle(call, "skipped", "skipped", "Skipped due to queued user message.");
+  return approvalStep(state, call, now) ?? { kind: "use-tool", call };
+}
+
+function nothingToAnswer({ start: { body }, filesRefused: refused }: RunState): boolean {
+  return refused > 0 && refused === body.files?.length && !textOf(body.input);
+}
+
 /** Depends only on the record, so a new run and a resumed one are the same case. */
 export function nextStep(state: RunState, now: number): Step {
-  const { lastReply, openCalls, startedCall, failure, waiting } = state;
+  const { lastReply, openCalls, files, failure, waiting } = state;
   if (state.end) return { kind: "done" };
   if (lastReply && callsOf(lastReply.body.message).length === 0) return record(answered(lastReply));
   if (state.stopRequested) return windDown(state, stopped());
   if (state.resumes > MAX_RESUMES) return windDown(state, crashedTooOften(state.resumes));
 
-  const [call] = openCalls;
-  if (call) return startedCall && !startedCall.repeatable ? interrupted(call) : { kind: "use-tool", call };
+  if (files[0]) return { kind: "fetch-file", file: files[0] };
+  if (nothingToAnswer(state)) return record(filesRefused());
+  if (openCalls[0]) return callStep(state, openCalls[0], now);
   if (failure) return afterFailure(state, failure);
   if (waiting && now < waiting.until) return { kind: "wait", reason: waiting.reason, until: waiting.until };
   if (state.round >= state.start.settings.maxRounds) return record(outOfRounds(state.round));

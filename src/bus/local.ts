@@ -40,6 +40,11 @@ export class LocalBus implements Bus {
     for (const pending of [timer, ...this.#timers.values()]) clearTimeout(pending);
   }
 
+  /** Resolves when no conversation is being handled or is due to be. */
+  async idle(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all([...this.#running.values()].map(({ done }) => done));
+  }
+
   async publish(message: Outbound): Promise<void> {
     this.#subscribers.get(message.to.channel)?.(message);
   }

@@ -14,7 +14,7 @@ export async function agentCommand({ message, session, ...flags }: Flags): Promi
   const setup = await setUp(flags, process.stderr);
   const model = defaultModel(setup);
   if (!model) throw noModelError(setup);
-  await withTerminalChat(setup, model, session, async ({ ask, converse }) => {
+  await withTerminalChat(setup, model, { session, interactive: message === undefined }, async ({ ask, converse }) => {
     if (message === undefined) return converse();
     process.exitCode = 1;
     if (await ask(message)) process.exitCode = 0;

@@ -2,13 +2,15 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { LocalBus } from "../bus/local.ts";
 import { Agent } from "../gateway/agent.ts";
-import { type Attachment, Gateway } from "../gateway/gateway.ts";
+import type { Attachment } from "../gateway/attachment.ts";
+import { Gateway } from "../gateway/gateway.ts";
 import type { View } from "../gateway/recorder.ts";
 import type { Model } from "../run/model.ts";
 import type { Trust } from "../run/principal.ts";
 import { openStore } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
 import { toolboxFor } from "../tools/toolbox.ts";
+import { modelsOf } from "./models.ts";
 import type { Setup } from "./setup.ts";
 import { USER_AGENT } from "./version.ts";
 
@@ -25,7 +27,7 @@ interface Plan {
 export async function withGateway(
   setup: Setup,
   { model, channels, remote, seat, views }: Plan,
-  use: (gateway: Gateway) => Promise<void>,
+  use: (gateway: Gateway, bus: LocalBus) => Promise<void>,
 ): Promise<void> {
   const { config, home, env, masker, log } = setup;
   const { workspace, max_parallel_turns: maxParallelTurns } = config.agents.defaults;
@@ -36,9 +38,13 @@ export async function withGateway(
       throw new Error(`Cannot use ${workspace} as agents.defaults.workspace: ${messageOf(error)}`);
     });
     const toolbox = (trust: Trust) => toolboxFor({ config, env, userAgent: USER_AGENT, trust, remote });
-    const agent = new Agent(config, home, model, { member: toolbox("member"), guest: toolbox("guest") });
-    const gateway = new Gateway({ agent, store, bus: new LocalBus(), channels, maxParallelTurns, masker, log, views });
-    await use(gateway).finally(() => gateway.stop());
+    const agent = new Agent(config, home, modelsOf(setup, model), {
+      member: toolbox("member"),
+      guest: toolbox("guest"),
+    });
+    const bus = new LocalBus();
+    const gateway = new Gateway({ agent, store, bus, channels, maxParallelTurns, masker, log, views });
+    await use(gateway, bus).finally(() => gateway.stop());
   } finally {
     await store.close();
   }

@@ -19,22 +19,27 @@ export async function demoCommand(): Promise<void> {
   try {
     await mkdir(defaults.workspace);
     await writeFile(join(defaults.workspace, "todo.txt"), "water the plants\nrenew the passport\n");
-    await withTerminalChat({ ...setup, home }, model, "demo", async ({ gateway, ask, converse }) => {
-      const server = await serveHealth("127.0.0.1", 0, () => gateway.statuses.all);
-      console.log(`✓ Gateway started on ${server.address}`);
-      console.log(
-        `Model: ${model === demoModel ? "a few built-in rules, NOT an LLM. The tools are real." : model.ref.name}`,
-      );
-      console.log(`Workspace: ${defaults.workspace} (deleted on exit)`);
-      if (process.stdin.isTTY) {
-        console.log(`Try: ${EXAMPLE}\nCtrl+C stops a turn; "exit" leaves.`);
-        await converse();
-      } else {
-        console.log(`\nYou: ${EXAMPLE}`);
-        if (!(await ask(EXAMPLE))) process.exitCode = 1;
-      }
-      server.close();
-    });
+    await withTerminalChat(
+      { ...setup, home },
+      model,
+      { session: "demo", interactive: Boolean(process.stdin.isTTY) },
+      async ({ gateway, ask, converse }) => {
+        const server = await serveHealth("127.0.0.1", 0, () => gateway.statuses.all);
+        console.log(`✓ Gateway started on ${server.address}`);
+        console.log(
+          `Model: ${model === demoModel ? "a few built-in rules, NOT an LLM. The tools are real." : model.ref.name}`,
+        );
+        console.log(`Workspace: ${defaults.workspace} (deleted on exit)`);
+        if (process.stdin.isTTY) {
+          console.log(`Try: ${EXAMPLE}\nCtrl+C stops a turn; "exit" leaves.`);
+          await converse();
+        } else {
+          console.log(`\nYou: ${EXAMPLE}`);
+          if (!(await ask(EXAMPLE))) process.exitCode = 1;
+        }
+        server.close();
+      },
+    );
   } finally {
     await rm(home, { recursive: true, force: true });
   }

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ChannelConfig } from "../config/channels.ts";
 import { host as hostFormat } from "../config/formats.ts";
-import type { Attachment } from "../gateway/gateway.ts";
 import { unconfiguredModel } from "../models/unconfigured.ts";
 import { serveHealth } from "../server/health.ts";
 import { signalled, withGateway } from "./assemble.ts";
-import { defaultModel, noModelError, type Setup, setUp } from "./setup.ts";
+import { attach, warnAboutAccess } from "./channels.ts";
+import { defaultModel, noModelError, setUp } from "./setup.ts";
 
 interface Flags {
   debug?: boolean;
@@ -16,36 +15,6 @@ interface Flags {
 
 /** A platform that is slow to answer must not keep the gateway from starting. */
 const CONNECT_WAIT_MS = 3000;
-
-async function attach(config: ChannelConfig): Promise<Attachment> {
-  const { telegramChannel } = await import("../channels/telegram/channel.ts");
-  return { channel: telegramChannel(config as ChannelConfig<"telegram">), allowFrom: config.allow_from };
-}
-
-function warnAboutAccess({ config: { channels, tools, agents }, log }: Setup): void {
-  if (channels.length === 0)
-    log.warn("No channel is enabled. Set PICOCLAW_CHANNELS_TELEGRAM_TOKEN, or enable one in channel_list.");
-  for (const { name, allow_from } of channels) {
-    const key = `channel_list.${name}.allow_from`;
-    for (const entry of allow_from.filter((each) => !/^(\*$|@\w+$|(\w+:)?-?\d+(\||$))/.test(each))) {
-      log.warn(`"${entry}" in ${key} admits nobody. Write a numeric id, or a username as @name.`);
-    }
-    if (allow_from.length === 0) {
-      log.warn(
-        `${key} is empty, so nobody is admitted. Write to the bot and this log will show your id; "*" admits everyone as a guest.`,
-      );
-    } else if (allow_from.includes("*") && tools.approval === "nobody") {
-      log.warn(
-        `${key} admits everyone and tools.approval is "nobody": any stranger has a member's workspace and tools.`,
-      );
-    }
-  }
-  if (tools.exec.enabled && tools.exec.allow_remote && agents.defaults.restrict_to_workspace) {
-    log.warn(
-      "Commands are not confined: exec starts in the workspace but can reach all that this user can. tools.exec.enabled turns it off.",
-    );
-  }
-}
 
 export async function gatewayCommand(flags: Flags): Promise<void> {
   if (!flags.truncate && !flags.debug)
@@ -62,13 +31,14 @@ export async function gatewayCommand(flags: Flags): Promise<void> {
   if (model === unconfiguredModel)
     log.warn("No default model is configured, so every message will be answered with an error.");
 
-  const channels = await Promise.all(config.channels.map(attach));
+  const channels = await Promise.all(config.channels.map((channel) => attach(channel, setup)));
   const seat = {
     name: "gateway",
     whenTaken: `Another gateway is running in ${home}. Stop it, or give this one its own PICOCLAW_HOME.`,
   };
   await withGateway(setup, { model, channels, remote: true, seat }, async (gateway) => {
-    const server = await serveHealth(config.gateway.host, config.gateway.port, () => gateway.statuses.all);
+    const endpoints = channels.flatMap(({ channel }) => channel.endpoint ?? []);
+    const server = await serveHealth(config.gateway.host, config.gateway.port, () => gateway.statuses.all, endpoints);
     warnAboutAccess(setup);
     await gateway.start();
     await Promise.race([gateway.statuses.reported, sleep(CONNECT_WAIT_MS), stopping]);

@@ -49,6 +49,24 @@ program
   .option("--json", "print JSON")
   .action(async (flags) => (await import("./config-show.ts")).configShowCommand(flags));
 
+const pairing = program.command("pairing").description("let in people who have written to the bot");
+
+pairing
+  .command("list")
+  .description("show the codes that wait and the people who are paired")
+  .option("--json", "print JSON")
+  .action(async (flags) => (await import("./pairing.ts")).listCommand(flags));
+
+pairing
+  .command("approve <code>")
+  .description("make the holder of a code a member")
+  .action(async (code) => (await import("./pairing.ts")).approveCommand(code));
+
+pairing
+  .command("revoke <who>")
+  .description("undo a pairing or withdraw a code, given the code, the id or <channel>:<id>")
+  .action(async (who) => (await import("./pairing.ts")).revokeCommand(who));
+
 program
   .command("version")
   .alias("v")

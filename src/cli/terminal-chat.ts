@@ -1,15 +1,17 @@
 import { hash, randomUUID } from "node:crypto";
+import { EventEmitter, once } from "node:events";
 import { createInterface } from "node:readline";
 import { TerminalChannel } from "../channels/terminal/channel.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { View } from "../gateway/recorder.ts";
 import type { Model } from "../run/model.ts";
+import { awaitsApproval, type RunState } from "../run/state.ts";
 import { signalled, withGateway } from "./assemble.ts";
 import type { Setup } from "./setup.ts";
 
 export interface TerminalChat {
   gateway: Gateway;
-  /** Resolves once the answer is printed, with whether the turn completed. */
+  /** Resolves once the answer, or a request for approval, is printed, with whether all went well. */
   ask(text: string): Promise<boolean>;
   /** Asks each line of standard input, until `exit`, `quit`, Ctrl+C at the prompt or the end of input. */
   converse(): Promise<void>;
@@ -19,7 +21,7 @@ export interface TerminalChat {
 export async function withTerminalChat(
   setup: Setup,
   model: Model,
-  session: string,
+  { session, interactive }: { session: string; interactive: boolean },
   use: (chat: TerminalChat) => Promise<void>,
 ): Promise<void> {
   const { stdin, stdout } = process;
@@ -30,57 +32,67 @@ export async function withTerminalChat(
     name: `terminal-${hash("sha256", chat).slice(0, 16)}`,
     whenTaken: `The session "${session}" is in use by another picoclaw agent. Choose another with --session.`,
   };
-  let asked: { id: string; ended(completed: boolean): void } | undefined;
-  const endings: View =
-    () =>
-    (_event, { start, end }) => {
-      if (end && start.trigger.messageId === asked?.id) asked.ended(end.status === "completed");
-    };
-
-  const plan = { model, channels: [{ channel, allowFrom: ["operator"], chat }], remote: false, seat, views: [endings] };
-  await withGateway(setup, plan, async (gateway) => {
-    const leave = new AbortController();
-    // Ctrl+C stops the turn if there is one, and otherwise leaves.
-    const interrupt = (): void => {
-      if (asked) gateway.cancel(channel.place).catch(() => leave.abort());
-      else leave.abort();
-    };
-
-    async function ask(text: string): Promise<boolean> {
-      const id = randomUUID();
-      const ended = new Promise<boolean>((resolve) => {
-        asked = { id, ended: resolve };
-      });
-      await channel.hear(id, text);
-      const completed = await ended;
-      asked = undefined;
-      await gateway.delivered();
-      return completed;
-    }
-
-    async function converse(): Promise<void> {
-      const lines = createInterface({
-        input: stdin,
-        output: stdin.isTTY ? stdout : undefined,
-        prompt: "\nYou: ",
-        signal: leave.signal,
-      });
-      let open = true;
-      lines.on("SIGINT", interrupt).on("close", () => {
-        open = false;
-      });
-      lines.prompt();
-      for await (const line of lines) {
-        if (/^(exit|quit)$/i.test(line.trim())) break;
-        if (line.trim()) await ask(line);
-        if (open) lines.prompt();
-      }
-      lines.close();
-    }
-
-    process.on("SIGINT", interrupt);
-    const terminated = signalled("SIGTERM", "SIGHUP");
-    await gateway.start();
-    await Promise.race([use({ gateway, ask, converse }), terminated]);
+  const events = new EventEmitter();
+  let latest: RunState | undefined;
+  const watching: View = () => ({
+    saw(_event, state) {
+      latest = state;
+      events.emit("event");
+    },
   });
+
+  const attachment = { channel, allowFrom: ["operator"], chat, unattended: !interactive };
+  await withGateway(
+    setup,
+    { model, channels: [attachment], remote: false, seat, views: [watching] },
+    async (gateway, bus) => {
+      const leave = new AbortController();
+      let asking = false;
+      // Ctrl+C stops the turn if there is one, and otherwise leaves.
+      const interrupt = (): void => {
+        if (asking || (latest && !latest.end)) gateway.cancel(channel.place).catch(() => leave.abort());
+        else leave.abort();
+      };
+
+      async function ask(text: string): Promise<boolean> {
+        const id = randomUUID();
+        asking = true;
+        await channel.hear(id, text);
+        await bus.idle();
+        // A run that is open and idle waits for the clock, unless it waits for the person.
+        while (latest && !latest.end && !(interactive && awaitsApproval(latest))) {
+          await once(events, "event");
+          await bus.idle();
+        }
+        asking = false;
+        await gateway.delivered();
+        return latest?.start.trigger.messageId !== id || (latest.end?.status ?? "completed") === "completed";
+      }
+
+      async function converse(): Promise<void> {
+        const lines = createInterface({
+          input: stdin,
+          output: stdin.isTTY ? stdout : undefined,
+          prompt: "\nYou: ",
+          signal: leave.signal,
+        });
+        let open = true;
+        lines.on("SIGINT", interrupt).on("close", () => {
+          open = false;
+        });
+        lines.prompt();
+        for await (const line of lines) {
+          if (/^(exit|quit)$/i.test(line.trim())) break;
+          if (line.trim()) await ask(line);
+          if (open) lines.prompt();
+        }
+        lines.close();
+      }
+
+      process.on("SIGINT", interrupt);
+      const terminated = signalled("SIGTERM", "SIGHUP");
+      await gateway.start();
+      await Promise.race([use({ gateway, ask, converse }), terminated]);
+    },
+  );
 }

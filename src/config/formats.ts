@@ -132,6 +132,15 @@ export const object: Format<JsonObject> = {
   read: (value) => (isObject(value) ? (value as JsonObject) : undefined),
 };
 
+export const links: Format<Record<string, string[]>> = {
+  allowed: "an object of names and lists of ids",
+  read(value) {
+    if (!isObject(value)) return undefined;
+    const entries = Object.entries(value).map(([name, ids]) => [name, listOf(sender, "ids").read(ids, false)] as const);
+    return entries.every(([, ids]) => ids) ? (Object.fromEntries(entries) as Record<string, string[]>) : undefined;
+  },
+};
+
 export const headers: Format<Record<string, string>> = {
   allowed: "an object of header names and ASCII values",
   read(value) {

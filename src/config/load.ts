@@ -56,11 +56,18 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
   const reader = new Reader(env, dirname(path));
   reader.warnings.push(...duplicates.map((key) => `${key} stands more than once in ${path}. Only the last counts.`));
   reader.expectKeys(security, "", ["model_list", "channel_list", "web", "skills"]);
-  const { agents, gateway, tools } = reader.read(rootSchema, { at: "", envPrefix: ENV_PREFIX, files: [file], flags });
+  const { agents, gateway, tools, session, voice } = reader.read(rootSchema, {
+    at: "",
+    envPrefix: ENV_PREFIX,
+    files: [file],
+    flags,
+  });
   const config = {
     agents,
     gateway,
     tools,
+    session,
+    voice,
     model_list: readModels(reader, file, security),
     channels: readChannels(reader, file, security),
   };

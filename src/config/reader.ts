@@ -37,9 +37,13 @@ const DEFAULT = "default";
 
 const isUnset = (value: unknown): boolean => [undefined, null, "", NOT_HERE].includes(value as string);
 
-export function didYouMean(name: string, known: readonly string[]): string {
+export function didYouMean(
+  name: string,
+  known: readonly string[],
+  shown = (nearest: string): string => nearest,
+): string {
   const nearest = known.length > 0 ? closest(name, known) : "";
-  return nearest && distance(name, nearest) <= Math.max(2, name.length / 2) ? ` Did you mean ${nearest}?` : "";
+  return nearest && distance(name, nearest) <= Math.max(2, name.length / 2) ? ` Did you mean ${shown(nearest)}?` : "";
 }
 
 /** Reads sections of the configuration and gathers what there is to say, so that one run reports every mistake. */

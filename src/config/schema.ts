@@ -7,6 +7,7 @@ import {
   host,
   hostOrRange,
   integer,
+  links,
   listOf,
   number,
   object,
@@ -27,6 +28,9 @@ const tool = (name: string) => ({ enabled: setting(boolean, true, `Offer \`${nam
 const agentDefaults = {
   model_name: setting(text, "", "A `model_name` from `model_list`, or `<provider>/<model>`."),
   provider: setting(text, "", "The provider of a `model_name` that has no entry. It beats a prefix."),
+  image_model: setting(text, "", "The model for turns with pictures, named the same way.", {
+    defaultText: "the chat's model",
+  }),
   workspace: setting(text, "", "The folder that members' tools work in.", { defaultText: "`<home>/workspace`" }),
   restrict_to_workspace: setting(
     boolean,
@@ -54,21 +58,24 @@ const agentDefaults = {
     "Retry n waits n times this long, or as long as `Retry-After` asks.",
   ),
   max_parallel_turns: setting(integer({ zeroMeans: 64 }), 64, "Turns at once, over all conversations."),
+  steering_mode: setting(
+    oneOf(["one-at-a-time", "all"]),
+    "one-at-a-time",
+    "How many waiting messages join a turn after each tool: one, or up to ten.",
+  ),
+  max_media_size: setting(
+    integer({ zeroMeans: 20_971_520, max: 104_857_600 }),
+    20_971_520,
+    "The largest file, in bytes, in either direction.",
+  ),
   tool_feedback: {
     enabled: setting(boolean, false, "Show tool calls in the chat."),
     max_args_length: setting(integer({ zeroMeans: 300 }), 300, "Code points of a call's arguments to show."),
     separate_messages: setting(boolean, false, "One message per call, in place of one that is edited."),
   },
-  ...lacking(
-    "image_model",
-    "model_fallbacks",
-    "image_model_fallbacks",
-    "split_on_marker",
-    "routing",
-    "context_manager",
-  ),
+  ...lacking("model_fallbacks", "image_model_fallbacks", "split_on_marker", "routing", "context_manager"),
   ...lacking("turn_profile", "max_cost_usd"),
-  ...inert("summarize_message_threshold", "summarize_token_percent", "max_media_size", "steering_mode", "subturn"),
+  ...inert("summarize_message_threshold", "summarize_token_percent", "subturn"),
   ...inert("context_manager_config"),
 } satisfies Schema;
 
@@ -76,7 +83,12 @@ const tools = {
   approval: setting(
     oneOf(["guests", "everyone", "nobody"]),
     "guests",
-    "Whose calls with side effects need approval. Nobody can give it in this version, so those calls are denied.",
+    "Whose calls with side effects wait for a member's approval.",
+  ),
+  approval_timeout_seconds: setting(
+    number({ min: 0.1, max: DAY_SECONDS }),
+    300,
+    "How long until no answer counts as a denial.",
   ),
   allow_read_paths: setting(patterns, [], "Real paths outside the workspace that members may read."),
   allow_write_paths: setting(patterns, [], "Real paths outside the workspace that members may write."),
@@ -101,6 +113,12 @@ const tools = {
     custom_deny_patterns: setting(patterns, [], "Refuse commands that match, ignoring case."),
     custom_allow_patterns: setting(patterns, [], "Exceptions to `custom_deny_patterns`."),
   },
+  message: {
+    ...tool("message"),
+    allow_other_chats: setting(boolean, false, "Let a member's turn write to any chat of any channel."),
+    ...lacking("media_enabled"),
+  },
+  send_file: tool("send_file"),
   web_fetch: tool("web_fetch"),
   web: {
     proxy: optional(url, "An HTTP proxy for `web_fetch`. `HTTP_PROXY` and its kin are not read."),
@@ -120,7 +138,7 @@ const tools = {
     ...inert("provider", "prefer_native"),
   },
   filter_sensitive_data: new Ignored((value) => !switchedOn(value)),
-  ...lacking("cron", "mcp", "message", "load_image", "send_file", "spawn", "subagent", "spawn_status", "skills"),
+  ...lacking("cron", "mcp", "load_image", "spawn", "subagent", "spawn_status", "skills"),
   ...lacking("find_skills", "install_skill", "send_tts", "i2c", "spi", "serial"),
   ...inert("filter_min_length", "media_cleanup", "discovery"),
 } satisfies Schema;
@@ -128,7 +146,7 @@ const tools = {
 export const rootSchema = {
   agents: { defaults: agentDefaults, ...lacking("list", "dispatch") },
   gateway: {
-    host: setting(host, "localhost", "Where `/health` and `/ready` listen."),
+    host: setting(host, "localhost", "Where `/health`, `/ready` and `/pico` listen."),
     port: setting(integer({ min: 1, max: 65535 }), 18790, "Their port."),
     log_level: setting(oneOf(LOG_LEVELS, { warning: "warn" }), "warn", "The least level that is logged.", {
       env: "PICOCLAW_LOG_LEVEL",
@@ -139,11 +157,23 @@ export const rootSchema = {
   tools,
   debug: { ...lacking("enabled", "trace_retention_days"), ...inert("host", "port", "token", "persist_prompt_bodies") },
   session: {
-    dimensions: new Ignored((value) => JSON.stringify(value) !== '["chat"]'),
-    ...lacking("identity_links"),
-    ...inert("dm_scope"),
+    dimensions: optional(
+      listOf(oneOf(["space", "chat", "topic", "sender"]), "space, chat, topic and sender"),
+      "What tells one conversation from another.",
+      { defaultText: '`["chat"]`' },
+    ),
+    dm_scope: optional(
+      oneOf(["per-channel-peer", "per-channel", "per-peer", "global"]),
+      "Stands for chat and sender, chat, sender or nothing, where there are no `dimensions`.",
+    ),
+    identity_links: setting(links, {}, "Accounts that count as one `sender`, by a name of your choice."),
   },
-  ...lacking("heartbeat", "bindings", "isolation", "evolution", "events", "hooks", "devices", "voice", "bus", "store"),
+  voice: {
+    model_name: setting(text, "", "The model that transcribes voice notes, named like the default model."),
+    echo_transcription: setting(boolean, false, "Show the chat what was heard."),
+    ...lacking("tts_model_name", "elevenlabs_api_key"),
+  },
+  ...lacking("heartbeat", "bindings", "isolation", "evolution", "events", "hooks", "devices", "bus", "store"),
   ...inert("version", "build_info", "model_list", "channel_list"),
 } satisfies Schema;
 
@@ -172,7 +202,7 @@ export const ENV_PREFIX = "PICOCLAW_";
 export const channelEnvPrefix = (type: string): string => `${ENV_PREFIX}CHANNELS_${type.toUpperCase()}_`;
 
 export type ModelConfig = Values<typeof modelSchema>;
-export type Config = Pick<Values<typeof rootSchema>, "agents" | "gateway" | "tools"> & {
+export type Config = Pick<Values<typeof rootSchema>, "agents" | "gateway" | "tools" | "session" | "voice"> & {
   model_list: ModelConfig[];
   /** The enabled ones. */
   channels: ChannelConfig[];

@@ -5,8 +5,14 @@ function names(entry: string, type: string, { id, username }: Sender): boolean {
   const wanted = entry.toLowerCase();
   if (wanted.startsWith("@")) return wanted.slice(1) === username?.toLowerCase();
   // In `123|alice` only the id counts: a username can pass to someone else.
-  const [account] = wanted.split("|", 1);
-  return account === id.toLowerCase() || account === `${type}:${id}`.toLowerCase();
+  return accountOf(wanted, type) === id.toLowerCase();
+}
+
+/** The account that an entry names by its id, if it names one of this type. */
+export function accountOf(entry: string, type: string): string | undefined {
+  const [account = ""] = entry.split("|", 1);
+  const id = account.toLowerCase().startsWith(`${type}:`) ? account.slice(type.length + 1) : account;
+  return /^[\w-]+$/.test(id) ? id : undefined;
 }
 
 /** Undefined for a sender who is not admitted. */

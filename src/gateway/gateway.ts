@@ -1,30 +1,26 @@
 import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Bus } from "../bus/bus.ts";
 import type { Outbound } from "../bus/messages.ts";
-import type { Channel } from "../channels/channel.ts";
-import type { ChannelStatus, Inbound } from "../channels/link.ts";
+import type { Link } from "../channels/link.ts";
 import { pause } from "../channels/waiting.ts";
 import type { Logger } from "../log/logger.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Masker } from "../text/mask.ts";
-import type { Agent } from "./agent.ts";
-import { conversationKey } from "./conversation-key.ts";
+import type { Agent, Venue } from "./agent.ts";
+import type { Attachment } from "./attachment.ts";
+import { MENU } from "./commands/menu.ts";
+import { conversationKey, type Whereabouts } from "./conversation-key.ts";
 import { Delivery } from "./delivery/delivery.ts";
+import { Door } from "./door.ts";
 import { closingFeedback, feedbackView } from "./feedback/view.ts";
-import { intake } from "./intake.ts";
+import { Intake } from "./intake.ts";
 import { publisher } from "./outbound.ts";
 import type { View } from "./recorder.ts";
 import { logView } from "./run-log.ts";
 import { Statuses } from "./statuses.ts";
 import { turnHandler } from "./turns.ts";
-
-export interface Attachment {
-  channel: Channel;
-  allowFrom: readonly string[];
-  /** Set where other processes look after the channel's other chats. */
-  chat?: string;
-}
 
 export interface GatewayParts {
   agent: Agent;
@@ -41,20 +37,24 @@ export interface GatewayParts {
 // Together under the 10 s that Docker allows before it kills.
 const TURN_GRACE_MS = 6000;
 const DELIVERY_GRACE_MS = 3000;
+const CLOSE_GRACE_MS = 500;
+
+/** The chats in which an adapter looks for messages that it missed. */
+const RECENT_CHATS = { ms: 90 * 86_400_000, count: 200 };
 
 /** Joins intake, turns and delivery through the bus, and starts and stops them in an order that loses nothing. */
 export class Gateway {
   readonly statuses: Statuses;
   readonly #listening = new AbortController();
   readonly #delivering = new AbortController();
-  readonly #deliveries: Delivery[] = [];
+  readonly #deliveries = new Map<string, Delivery>();
   readonly #listeners: Promise<void>[] = [];
   readonly #publish: (message: Outbound) => void;
 
   constructor(private readonly parts: GatewayParts) {
     const { channels, bus, log, masker } = parts;
-    // Every call in flight listens to it.
-    setMaxListeners(0, this.#delivering.signal);
+    // Every call in flight listens to one of them.
+    setMaxListeners(0, this.#delivering.signal, this.#listening.signal);
     this.statuses = new Statuses(
       channels.map(({ channel }) => channel.name),
       log.for("channels"),
@@ -68,28 +68,32 @@ export class Gateway {
     const log = this.parts.log.for("agent");
     // Before any turn runs, so that old answers stand ahead of new ones.
     for (const attachment of channels) await this.#recover(attachment);
-    const recording = {
-      journal: store.journal,
-      views: [feedbackView(this.#publish, masker), logView(log, masker), ...views],
-      announce: this.#publish,
-    };
+    const announce = this.#publish;
+    const venues = new Map(
+      channels.map((attachment): [string, Venue] => [
+        attachment.channel.name,
+        { attachment, door: new Door(attachment, { store, log: log.for("channels"), announce }) },
+      ]),
+    );
+    const closeProgress = (run: string): Promise<void> => this.#closeProgress(run, false);
+    const watching = [feedbackView(announce, masker), logView(log, masker), ...views];
     bus.work(
       maxParallelTurns,
-      turnHandler({ agent, store, bus, recording, masker, log, closeProgress: this.#closeProgress }),
+      turnHandler({ agent, store, bus, venues, views: watching, announce, masker, log, closeProgress }),
     );
-    for (const attachment of channels) this.#listen(attachment);
+    for (const venue of venues.values()) this.#listen(venue);
   }
 
   /** Cancels the run that is open in a chat, if one is. */
-  async cancel(chat: Pick<Inbound, "from" | "chatKind">): Promise<void> {
+  async cancel(chat: Whereabouts): Promise<void> {
     const { agent, store, bus } = this.parts;
-    const conversation = await store.journal.signal(conversationKey(agent.id, chat), { kind: "stop" });
+    const conversation = await store.journal.signal(conversationKey(agent.id, chat, "member"), { kind: "stop" });
     if (conversation !== undefined) await bus.interrupt(conversation);
   }
 
   /** Resolves when nothing is on its way to a chat. */
   async delivered(): Promise<void> {
-    await Promise.all(this.#deliveries.map((delivery) => delivery.drained()));
+    await Promise.all([...this.#deliveries.values()].map((delivery) => delivery.drained()));
   }
 
   /** What does not finish in time stays in the store, and the next start takes it up. */
@@ -98,41 +102,66 @@ export class Gateway {
     await Promise.all([...this.#listeners, this.parts.bus.stopWorking(TURN_GRACE_MS)]);
     await Promise.race([this.delivered(), pause(DELIVERY_GRACE_MS, this.#delivering.signal)]);
     this.#delivering.abort();
+    const closing = this.parts.channels.map(({ channel }) => channel.close?.());
+    await Promise.race([Promise.allSettled(closing), sleep(CLOSE_GRACE_MS)]);
   }
 
-  readonly #closeProgress = async (id: string): Promise<void> => {
+  async #closeProgress(id: string, answered: boolean): Promise<void> {
     const run = await this.parts.store.journal.read(id);
-    if (run?.start.feedback) this.#publish(closingFeedback(run, this.parts.masker));
-  };
+    if (run) this.#publish(closingFeedback(run, this.parts.masker, answered));
+  }
 
   async #recover({ channel, chat }: Attachment): Promise<void> {
     const { store, bus, masker, log } = this.parts;
-    const delivery = new Delivery(channel, { store, masker, log: log.for("delivery"), stop: this.#delivering.signal });
-    this.#deliveries.push(delivery);
+    const wake = (conversation: number): Promise<void> => bus.wake(conversation);
+    const delivery = new Delivery(channel, {
+      store,
+      masker,
+      log: log.for("delivery"),
+      stop: this.#delivering.signal,
+      wake,
+    });
+    this.#deliveries.set(channel.name, delivery);
     bus.subscribe(channel.name, delivery.receive);
 
     const scope = { channel: channel.name, chat };
-    const [runs, answers, conversations] = await Promise.all([
+    const [runs, entries, conversations] = await Promise.all([
       store.progressMessages.unclosedRuns(scope),
       store.outbox.pending(scope),
       store.conversations.withWork(scope),
     ]);
-    await Promise.all(runs.map(this.#closeProgress));
-    for (const answer of answers) this.#publish(answer);
+    await Promise.all(
+      runs.map((run) =>
+        this.#closeProgress(run, !entries.some((entry) => entry.run === run && entry.kind === "answer")),
+      ),
+    );
+    for (const entry of entries) this.#publish(entry);
     for (const conversation of conversations) await bus.wake(conversation);
   }
 
-  #listen({ channel, allowFrom }: Attachment): void {
+  #listen({ attachment, door }: Venue): void {
     const { agent, store, bus, masker, log } = this.parts;
-    const receive = intake(channel, allowFrom, { agentId: agent.id, store, bus, masker, log: log.for("channels") });
-    const listening = channel.listen(
-      { receive, report: (status: ChannelStatus) => this.statuses.set(channel.name, status) } as never,
-      this.#listening.signal,
-    );
+    const { channel } = attachment;
+    const { name } = channel;
+    const { receive, press } = new Intake(attachment, door, { agent, store, bus, masker, announce: this.#publish });
+    const link: Link = {
+      receive,
+      press,
+      returned: (chat) => this.#deliveries.get(name)?.returned(chat),
+      report: (status) => this.statuses.set(name, status),
+      warn: (message) => log.for("channels").warn(message, { channel: name }),
+      menu: MENU,
+      memory: {
+        bookmark: (bot) => store.notes.get("bookmark", bot),
+        setBookmark: (bot, value) => store.notes.set("bookmark", bot, "", value),
+        recentChats: (bot) => store.inbox.recentChats(bot, Date.now() - RECENT_CHATS.ms, RECENT_CHATS.count),
+        members: () => door.members(),
+      },
+    };
     this.#listeners.push(
-      listening.catch((error: unknown) =>
-        this.statuses.set(channel.name, { state: "failed", reason: messageOf(error) }),
-      ),
+      channel
+        .listen(link, this.#listening.signal)
+        .catch((error: unknown) => link.report({ state: "failed", reason: messageOf(error) })),
     );
   }
 }

@@ -1,59 +1,121 @@
 import type { Bus } from "../bus/bus.ts";
-import type { Channel } from "../channels/channel.ts";
-import type { Inbound } from "../channels/link.ts";
-import type { Logger } from "../log/logger.ts";
+import type { Inbound, Press } from "../channels/link.ts";
+import type { Principal } from "../run/principal.ts";
+import type { Handled } from "../store/commands.ts";
+import type { Arrival } from "../store/inbox.ts";
+import type { OutboxEntry } from "../store/outbox.ts";
 import type { Store } from "../store/store.ts";
+import { clip } from "../text/clip.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Masker } from "../text/mask.ts";
-import { trustOf } from "./access.ts";
+import type { Agent } from "./agent.ts";
+import type { Attachment } from "./attachment.ts";
+import { actionOf } from "./buttons.ts";
+import { MEMBERS_DECIDE, NOT_WAITING, NOT_YOURS } from "./commands/control.ts";
+import { commandIn } from "./commands/menu.ts";
 import { conversationKey } from "./conversation-key.ts";
+import type { Door } from "./door.ts";
+import { addressedText } from "./trigger.ts";
 
-/** Past this many, the oldest is forgotten and may be logged again; a flood of strangers cannot fill memory. */
-const REMEMBERED_STRANGERS = 10_000;
+const MAX_QUOTED_LENGTH = 4000;
 
 interface Parts {
-  agentId: string;
+  agent: Agent;
   store: Store;
   bus: Bus;
   masker: Masker;
-  log: Logger;
+  announce(entry: OutboxEntry): void;
 }
 
-/** The way in for one channel: admit, store, then wake the conversation. */
-export function intake(
-  { name, type }: Channel,
-  allowFrom: readonly string[],
-  { agentId, store, bus, masker, log }: Parts,
-) {
-  const refused = new Set<string>();
+/** The way in for one channel: admit, store, then wake the conversation or carry out the command. */
+export class Intake {
+  /** The newest message of each chat that is still being taken. */
+  readonly #taking = new Map<string, Promise<boolean>>();
 
-  function refuse({ id, username }: Inbound["sender"]): void {
-    if (refused.has(id)) return;
-    refused.add(id);
-    if (refused.size > REMEMBERED_STRANGERS) refused.delete(refused.values().next().value ?? id);
-    log.warn(`Refused a sender. To admit them, add "${id}" to channel_list.${name}.allow_from`, {
-      channel: name,
-      sender_id: id,
-      username,
+  constructor(
+    private readonly attachment: Attachment,
+    private readonly door: Door,
+    private readonly parts: Parts,
+  ) {}
+
+  /** One chat's messages take turns, and fail together, so that none can be stored ahead of an earlier one. */
+  readonly receive = (message: Inbound): Promise<boolean> => {
+    const { chat } = message.from;
+    const take = (): Promise<boolean> =>
+      this.#take(message).catch((error: unknown) => {
+        throw new Error(`A message could not be stored, so it was not acknowledged: ${messageOf(error)}`);
+      });
+    const taking = (this.#taking.get(chat)?.then(take) ?? take()).finally(() => {
+      if (this.#taking.get(chat) === taking) this.#taking.delete(chat);
     });
+    this.#taking.set(chat, taking);
+    return taking;
+  };
+
+  readonly press = async ({ sender, data }: Press): Promise<string | undefined> => {
+    const { store, bus } = this.parts;
+    const { name } = this.attachment.channel;
+    const action = actionOf(data);
+    const by = await this.door.principalOf(sender);
+    if (!action) return "This button does nothing here.";
+    if (action.verb === "stop") {
+      const stop = by && (await store.journal.stop(action.target, by, name));
+      if (stop?.result !== "stopped") return stop?.result === "idle" ? "That turn is over." : NOT_YOURS;
+      await bus.interrupt(stop.run.conversation);
+      return undefined;
+    }
+    if (by?.trust !== "member") return MEMBERS_DECIDE;
+    const verdict = action.verb === "approve" ? "approved" : "denied";
+    const conversation = await store.approvals.decide(name, { callId: action.target, verdict, by: by.id });
+    if (conversation === undefined) return NOT_WAITING;
+    await bus.wake(conversation);
+    return undefined;
+  };
+
+  async #take(message: Inbound): Promise<boolean> {
+    const { agent, store, bus, masker } = this.parts;
+    const { trigger, channel } = this.attachment;
+    const addressed = await addressedText(message, trigger, store.inbox);
+    const command = message.files?.length ? undefined : commandIn(message.text, addressed);
+    if (addressed === undefined && !command) return false;
+    const principal = await this.door.principalOf(message.sender);
+    if (!principal) return this.door.turnAway(message).then(() => false);
+
+    const arrival = this.#arrival(message, addressed ?? message.text, principal);
+    if (!command) await bus.wake(await store.inbox.accept(arrival));
+    else {
+      const { run, argument } = command;
+      const direct = message.chatKind === "direct";
+      await this.#follow(
+        await run({ arrival, argument: masker.redact(argument), direct, channel, agent, store, masker }),
+      );
+    }
+    return true;
   }
 
-  return async (message: Inbound): Promise<void> => {
-    const { bot, id, from, sender, text } = message;
-    const trust = trustOf(allowFrom, type, sender);
-    if (!trust) return refuse(sender);
-    const arrival = {
-      conversationKey: conversationKey(agentId, message),
+  #arrival(message: Inbound, text: string, principal: Principal): Arrival {
+    const { bot, id, from, sender, quoted, files } = message;
+    const { redact } = this.parts.masker;
+    return {
+      conversationKey: conversationKey(this.parts.agent.id, message, principal.trust, this.attachment.session),
       bot,
       messageId: id,
       receivedAt: Date.now(),
-      principal: { id: `${type}:${sender.id}`, trust },
+      principal,
       replyTo: from,
-      body: { text: masker.redact(text), senderName: masker.redact(sender.name) },
+      body: {
+        text: redact(text),
+        senderName: redact(sender.name),
+        quoted: quoted && { sender: redact(quoted.sender), text: clip(redact(quoted.text), MAX_QUOTED_LENGTH) },
+        files: files?.length ? files.map((file) => ({ ...file, name: redact(file.name) })) : undefined,
+      },
     };
-    const conversation = await store.inbox.accept(arrival).catch((error: unknown) => {
-      throw new Error(`A message could not be stored, so it was not acknowledged: ${messageOf(error)}`);
-    });
-    await bus.wake(conversation);
-  };
+  }
+
+  async #follow({ reply, wake, interrupt }: Handled): Promise<void> {
+    const { bus, announce } = this.parts;
+    if (reply) announce(reply);
+    if (wake !== undefined) await bus.wake(wake);
+    if (interrupt !== undefined) await bus.interrupt(interrupt);
+  }
 }

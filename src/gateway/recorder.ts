@@ -1,26 +1,36 @@
 import { turnOf } from "../agent/context.ts";
-import type { Run } from "../agent/loop.ts";
 import type { NewEvent, RunEvent } from "../run/events.ts";
 import { apply, fold, type RunState } from "../run/state.ts";
+import type { Forward } from "../run/tool.ts";
 import type { Entry, Journal } from "../store/journal.ts";
 import type { Lease } from "../store/leases.ts";
 import type { OutboxEntry } from "../store/outbox.ts";
+import type { Sayings } from "./sayings.ts";
 
-/** Makes a view of one run: given the events so far, it returns what to call with each new one once it is stored. */
-export type View = (run: string, past: readonly RunEvent[]) => (event: RunEvent, state: RunState) => void;
+export interface Watcher {
+  /** Called with each new event once it is stored. */
+  saw(event: RunEvent, state: RunState): void;
+  writing?(text: () => string): void;
+  /** This process has put the run down. */
+  close?(): void;
+}
+
+/** Makes a view of one run, given its events so far. */
+export type View = (run: string, past: readonly RunEvent[]) => Watcher;
 
 export interface Recording {
   journal: Journal;
   views: readonly View[];
-  /** Called with the answer once it is in the outbox. */
-  announce(answer: OutboxEntry): void;
+  sayings: Sayings;
+  /** Called with each entry once it is in the outbox. */
+  announce(entry: OutboxEntry): void;
 }
 
-/** A run as the loop sees it. Each event is committed, and only then shown to the views. */
-export class Recorder implements Run {
+/** A run's record while it is being written. Each event is committed, and only then shown to the views. */
+export class Recorder {
   #state?: RunState;
   #position: number;
-  readonly #watchers: ReturnType<View>[];
+  readonly #watchers: Watcher[];
 
   constructor(
     private readonly recording: Recording,
@@ -38,20 +48,34 @@ export class Recorder implements Run {
     return this.#state;
   }
 
-  async record(happened: NewEvent, takes?: Entry["takes"]): Promise<void> {
+  async record(
+    happened: NewEvent,
+    { takes, forward }: { takes?: Entry["takes"]; forward?: Forward } = {},
+  ): Promise<void> {
+    const { journal, sayings, announce } = this.recording;
     const event = { ...happened, at: Date.now() };
     const state = apply(this.#state, event);
-    const entry: Entry = { run: this.id, position: this.#position, event, takes };
     // In the commit that ends the run, so that no crash can leave it ended and unanswered, or answered and forgotten.
-    if (event.type === "run.ended") {
-      const turn = turnOf(state);
-      entry.says = { kind: "answer", to: state.start.replyTo, text: event.body.text };
-      entry.remembers = turn && { by: state.start.principal, turn };
-    }
-    const answer = await this.recording.journal.append(this.lease, entry);
+    const turn = event.type === "run.ended" ? turnOf(state) : undefined;
+    const entries = await journal.append(this.lease, {
+      run: this.id,
+      position: this.#position,
+      event,
+      takes,
+      says: sayings(event, state, forward),
+      remembers: turn && { by: state.start.principal, turn },
+    });
     this.#state = state;
     this.#position++;
-    for (const watch of this.#watchers) watch(event, state);
-    if (answer) this.recording.announce(answer);
+    for (const watcher of this.#watchers) watcher.saw(event, state);
+    for (const entry of entries) announce(entry);
+  }
+
+  writing(text: () => string): void {
+    for (const watcher of this.#watchers) watcher.writing?.(text);
+  }
+
+  close(): void {
+    for (const watcher of this.#watchers) watcher.close?.();
   }
 }

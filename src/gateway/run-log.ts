@@ -44,6 +44,33 @@ function describe(event: RunEvent, state: RunState, { write, log, masker }: Cont
         backoff_ms: Math.max(0, event.until - event.at),
       });
       return;
+    case "run.steered":
+      write("info", `Steered by a new message: ${excerpt(textOf(event.body.input), 80)}`, {
+        skipped_calls: state.openCalls.length,
+      });
+      return;
+    case "file.received":
+      if (event.outcome === "ok")
+        write("info", "File received", { duration_ms: event.durationMs, transcriber: event.transcriber?.name });
+      else write("warn", "File refused", { error: event.body.says });
+      return;
+    case "images.dropped":
+      write(
+        "warn",
+        "The model refused a picture, so it is left out. Set agents.defaults.image_model to a model that sees",
+        { model: state.start.model.name },
+      );
+      return;
+    case "approval.requested":
+      write("info", "Waiting for approval", {
+        tool: event.tool,
+        code: event.callId,
+        asked: state.start.approval?.ask.length,
+      });
+      return;
+    case "approval.decided":
+      write("info", "Approval decided", { tool: event.tool, code: event.callId, verdict: event.verdict, by: event.by });
+      return;
     case "context.compacted":
       write("warn", "Context window exceeded, leaving out older turns", { kept_turns: event.keptTurns });
       return;
@@ -106,11 +133,12 @@ function describe(event: RunEvent, state: RunState, { write, log, masker }: Cont
       const fields = { tool, outcome, duration_ms: durationMs };
       if (outcome === "ok") write("info", "Tool execution completed", fields);
       else
-        write(outcome === "cancelled" ? "info" : "warn", "Tool execution failed", {
+        write(outcome === "cancelled" || outcome === "skipped" ? "info" : "warn", "Tool execution failed", {
           ...fields,
           error: body.reason ?? body.text,
         });
       write("debug", "Tool result preview", { preview: body.text, tool });
+      if (event.forwarded) write("debug", "Sent tool result to user", { tool, content_len: event.forwarded.size });
       if (state.openCalls.length === 0)
         write("debug", "TTL tick after tool execution", { agent_id, iteration: state.round });
       return;
@@ -127,6 +155,6 @@ function describe(event: RunEvent, state: RunState, { write, log, masker }: Cont
 export function logView(log: Logger, masker: Masker): View {
   return (run) => {
     const write: Write = (level, message, fields) => log[level](message, { ...fields, run });
-    return (event, state) => describe(event, state, { write, log, masker });
+    return { saw: (event, state) => describe(event, state, { write, log, masker }) };
   };
 }

@@ -1,67 +1,126 @@
 import { textLost } from "../agent/endings.ts";
-import { drive } from "../agent/loop.ts";
+import { drive, type Run } from "../agent/loop.ts";
 import type { Bus, WakeHandler } from "../bus/bus.ts";
 import type { Logger } from "../log/logger.ts";
 import type { Wait } from "../run/events.ts";
 import { newRunId } from "../run/ids.ts";
 import type { Claim } from "../store/conversations.ts";
+import { Withdrawn } from "../store/inbox.ts";
 import type { StoredRun } from "../store/journal.ts";
 import type { Lease } from "../store/leases.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Masker } from "../text/mask.ts";
-import type { Agent } from "./agent.ts";
+import { type Agent, inputOf, type Venue } from "./agent.ts";
+import { fetchFile } from "./files.ts";
 import { Recorder, type Recording } from "./recorder.ts";
+import { sayingsOn } from "./sayings.ts";
 
 const RETRY_AFTER_FAULT_MS = 5000;
 
-interface Parts {
+interface Parts extends Pick<Recording, "views" | "announce"> {
   agent: Agent;
   store: Store;
   bus: Bus;
-  recording: Recording;
+  venues: ReadonlyMap<string, Venue>;
   masker: Masker;
   log: Logger;
   /** Closes the progress messages of a run that has ended. */
   closeProgress(run: string): Promise<void>;
 }
 
+function unlessWithdrawn(error: unknown): void {
+  if (!(error instanceof Withdrawn)) throw error;
+}
+
 /** Each wake-up takes one run of a conversation as far as it goes, then gives the conversation back. */
-export function turnHandler({ agent, store, bus, recording, masker, log, closeProgress }: Parts): WakeHandler {
-  async function endWithoutText(lease: Lease, { id, start, events }: StoredRun): Promise<void> {
+export function turnHandler({
+  agent,
+  store,
+  bus,
+  venues,
+  views,
+  announce,
+  masker,
+  log,
+  closeProgress,
+}: Parts): WakeHandler {
+  async function endWithoutText(lease: Lease, { id, start, events }: StoredRun): Promise<undefined> {
     const event = { ...textLost(), at: Date.now() };
-    const says = { kind: "answer", to: start.replyTo, text: event.body.text } as const;
-    const answer = await store.journal.append(lease, { run: id, position: events.length, event, says });
+    const says = [{ kind: "answer", to: start.replyTo, text: event.body.text, outcome: event.status }] as const;
+    const entries = await store.journal.append(lease, { run: id, position: events.length, event, says });
     await closeProgress(id);
-    if (answer) recording.announce(answer);
+    for (const entry of entries) announce(entry);
+    return undefined;
   }
 
-  async function takeUp({ lease, work }: Claim): Promise<Recorder | undefined> {
-    if (work.kind === "message") {
-      const run = new Recorder(recording, lease, newRunId(), []);
-      await run.record(await agent.start(lease.conversationKey, work.message, work.history), {
-        message: work.message.id,
-      });
-      if (!work.message.body) await run.record(textLost());
-      return run;
+  /** Only the asker steers, and only in the same thread: anyone else's message is owed a turn and an answer of its own. */
+  async function steer(recorder: Recorder, { conversation }: Lease): Promise<void> {
+    const { principal, replyTo, settings, at } = recorder.state.start;
+    for (const message of await store.inbox.waitingFrom(
+      conversation,
+      principal.id,
+      replyTo,
+      settings.maxSteering ?? 1,
+    )) {
+      const { id, messageId, receivedAt, body } = message;
+      // What was waiting before the run began is no comment on it, and files are fetched only at a run's start.
+      if (receivedAt <= at || !body || body.files || message.principal.trust !== principal.trust) return;
+      await recorder.record(
+        { type: "run.steered", messageId, body: { input: inputOf(message) } },
+        { takes: { message: id } },
+      );
     }
-    if (!work.run.whole) return endWithoutText(lease, work.run).then(() => undefined);
-    const run = new Recorder(recording, lease, work.run.id, work.run.events);
-    if (lease.abandoned) await run.record({ type: "run.resumed" });
-    for (const { id, signal } of work.signals) await run.record({ type: "run.signalled", signal }, { signal: id });
-    return run;
+  }
+
+  async function takeUp(recorder: Recorder, { lease, work }: Claim, venue: Venue): Promise<void> {
+    if (work.kind === "message") {
+      await recorder.record(await agent.start(lease.conversationKey, work, venue), {
+        takes: { message: work.message.id },
+      });
+      if (!work.message.body) await recorder.record(textLost());
+      return;
+    }
+    if (lease.abandoned) await recorder.record({ type: "run.resumed" });
+    for (const { id, signal } of work.signals)
+      await recorder.record({ type: "run.signalled", signal }, { takes: { signal: id } });
   }
 
   async function advance(claim: Claim, signal: AbortSignal): Promise<Wait | undefined> {
-    const run = await takeUp(claim);
-    if (!run) return undefined;
-    const { tools } = agent.toolboxOf(run.state.start.principal);
+    const { lease, work } = claim;
+    const stored = work.kind === "open-run" ? work.run : undefined;
+    if (stored && !stored.whole) return endWithoutText(lease, stored);
+    const name = (work.kind === "message" ? work.message : work.run.start).replyTo.channel;
+    const venue = venues.get(name);
+    if (!venue) throw new Error(`The channel ${name} is not running here.`);
+    const { channel } = venue.attachment;
+    const recording = { journal: store.journal, views, announce, sayings: sayingsOn(channel, masker) };
+    const recorder = new Recorder(recording, lease, stored?.id ?? newRunId(), stored?.events ?? []);
+    const run: Run = {
+      get state() {
+        return recorder.state;
+      },
+      record: (event, along) => recorder.record(event, along),
+      listen: () => steer(recorder, lease).catch(unlessWithdrawn),
+      writing: (text) => recorder.writing(text),
+    };
     try {
-      return await drive(run, { model: agent.model, tools, redact: masker.redact, signal });
+      await takeUp(recorder, claim, venue);
+      const { principal, model } = recorder.state.start;
+      return await drive(run, {
+        model: agent.modelNamed(model.name),
+        tools: agent.toolboxOf(principal).tools,
+        fetchFile: (file, state) =>
+          fetchFile(file, state, { ...agent.fileRules, files: channel.files, masker }, signal),
+        redact: masker.redact,
+        signal,
+      });
     } catch (error) {
       // Put down on request, for a signal or a shutdown. The run stays open and goes on from its record.
-      if (signal.aborted) return undefined;
-      throw error;
+      if (!signal.aborted) unlessWithdrawn(error);
+      return undefined;
+    } finally {
+      recorder.close();
     }
   }
 

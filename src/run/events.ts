@@ -1,4 +1,4 @@
-import type { AssistantMessage, ToolOutcome, Turn, UserMessage } from "./messages.ts";
+import type { AssistantMessage, InboundFile, ToolOutcome, Turn, UserMessage } from "./messages.ts";
 import type { FinishReason, ModelFailure, ModelRef, Usage } from "./model.ts";
 import type { Address, Principal } from "./principal.ts";
 import type { ToolSpec } from "./tool.ts";
@@ -22,11 +22,29 @@ export interface RunSettings {
   maxRounds: number;
   maxRetries: number;
   retryBackoffMs: number;
+  /** How many waiting messages may join the run after a tool. */
+  maxSteering?: number;
+  maxUpload?: number;
 }
 
 export interface FeedbackSettings {
   separate: boolean;
   maxArgsLength: number;
+}
+
+export interface StreamingSettings {
+  throttleMs: number;
+  minGrowth: number;
+}
+
+export interface ApprovalSettings {
+  /** Whose calls wait. */
+  tools: string[];
+  /** A guest asks; or a member does, with a guest's words in the history; or every member's calls wait. */
+  because: "guest" | "guest_in_history" | "policy";
+  /** Where requests go. With none, such a call is denied at once. */
+  ask: Address[];
+  timeoutMs: number;
 }
 
 export interface WithheldTool {
@@ -44,29 +62,65 @@ export interface RunStarted {
   replyTo: Address;
   /** Absent when the chat is not shown tool calls. */
   feedback?: FeedbackSettings;
+  placeholder?: string;
+  streaming?: StreamingSettings;
+  approval?: ApprovalSettings;
   model: ModelRef;
   settings: RunSettings;
   offered: string[];
   withheld: WithheldTool[];
-  body: { root: string; tools: ToolSpec[]; prompt: PromptPart[]; history: Turn[]; input: UserMessage };
+  body: {
+    root: string;
+    tools: ToolSpec[];
+    prompt: PromptPart[];
+    history: Turn[];
+    input: UserMessage;
+    files?: InboundFile[];
+  };
 }
 
-export interface Signal {
-  kind: "stop";
+/** `unreachable`: no member got the request. `withdrawn`: the run ended first. */
+export type Verdict = "approved" | "denied" | "timeout" | "unreachable" | "withdrawn";
+
+export interface Decision {
+  callId: string;
+  verdict: Verdict;
+  /** The member's principal id. */
+  by?: string;
 }
+
+export type Signal = { kind: "stop" } | ({ kind: "decision" } & Decision);
 
 export interface Wait {
-  reason: "retry";
+  reason: "retry" | "approval";
   until: number;
 }
 
-export type EndReason = "answered" | "model_failed" | "round_limit" | "resume_limit" | "text_lost" | "stopped";
+export type EndReason =
+  | "answered"
+  /** A tool has sent the chat something, and the model had nothing to add. */
+  | "sent"
+  | "files_refused"
+  | "model_failed"
+  | "round_limit"
+  | "resume_limit"
+  | "text_lost"
+  | "stopped";
+
+export interface FileReceived {
+  type: "file.received";
+  outcome: "ok" | "refused";
+  /** The model that turned speech into text. */
+  transcriber?: ModelRef;
+  /** `parts` join the person's message. `says` is for the chat. */
+  body: { parts: UserMessage["parts"]; says?: string };
+}
 
 export interface RunEnded {
   type: "run.ended";
   status: "completed" | "failed" | "cancelled";
   reason: EndReason;
-  /** What the person is told: the answer, or why there is none. */
+  /** What the person is told: the answer, or why there is none. Empty if they know all already. */
   body: { text: string };
 }
 
@@ -82,6 +136,13 @@ export type NewEvent =
   | { type: "run.resumed" }
   | { type: "run.signalled"; signal: Signal }
   | ({ type: "run.waiting" } & Wait)
+  /** The person wrote again. Calls that have not started are skipped, and the message follows their results. */
+  | { type: "run.steered"; messageId: string; body: { input: UserMessage } }
+  | (FileReceived & { durationMs: number })
+  /** The model refused a request with pictures, so they are left out from here on. */
+  | { type: "images.dropped" }
+  | { type: "approval.requested"; callId: string; tool: string; until: number }
+  | ({ type: "approval.decided"; tool: string } & Decision)
   | { type: "context.compacted"; keptTurns: number }
   /** The model's own limit is lower than ours, so it alone applies from here on. */
   | { type: "max_tokens.dropped" }
@@ -100,6 +161,8 @@ export type NewEvent =
       outcome: ToolOutcome;
       /** Absent when the call never ran, or its end was not seen. */
       durationMs?: number;
+      /** Where the tool sent something, and its length in characters or bytes. */
+      forwarded?: { to: Address; size: number };
       body: { text: string; reason?: string };
     }
   | RunEnded;

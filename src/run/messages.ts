@@ -6,6 +6,13 @@ export interface TextPart {
   text: string;
 }
 
+export interface ImagePart {
+  type: "image";
+  mime: string;
+  /** Base64. */
+  data: string;
+}
+
 /** A file that came with a message, and is still with the platform. */
 export interface InboundFile {
   /** `voice` is speech that was recorded in the chat. `image` is one of the types that vision models read. */
@@ -37,11 +44,11 @@ export interface ToolCall {
 export type ProviderData = Record<string, JsonObject>;
 
 export type ToolOutcome =
-  "ok" | "failed" | "invalid" | "unknown_tool" | "denied" | "timeout" | "interrupted" | "cancelled";
+  "ok" | "failed" | "invalid" | "unknown_tool" | "denied" | "timeout" | "interrupted" | "cancelled" | "skipped";
 
 export interface UserMessage {
   role: "user";
-  parts: TextPart[];
+  parts: (TextPart | ImagePart)[];
   /** What changes every turn. It rides here so that the system prompt stays a stable, cacheable prefix. */
   context: JsonObject;
 }
@@ -64,6 +71,12 @@ export type Message = UserMessage | AssistantMessage | ToolMessage;
 /** A question and all that followed it. History is cut only between turns, so calls and results always pair. */
 export type Turn = Message[];
 
+/**
+ * What the outbox holds. An `answer` ends a run, a `message` comes during one, and a `reply` needs none.
+ * A `prompt` asks for approval, and a `verdict` is the line that is later added to it.
+ */
+export type OutboxKind = "answer" | "message" | "reply" | "prompt" | "verdict";
+
 export function textParts(text: string): TextPart[] {
   return text ? [{ type: "text", text }] : [];
 }
@@ -80,6 +93,20 @@ export function callsOf(message: AssistantMessage): ToolCall[] {
 export function withoutResults(turn: Turn): Turn {
   return turn.map((message) =>
     message.role === "tool" ? { ...message, parts: textParts("(The result was left out.)") } : message,
+  );
+}
+
+export function hasImages(messages: readonly Message[]): boolean {
+  return messages.some(({ parts }) => parts.some(({ type }) => type === "image"));
+}
+
+/** The model is told what is missing, or it would describe a picture that it cannot see. */
+export function withoutImages(turn: Turn, why: string): Turn {
+  const note: TextPart = { type: "text", text: `\n[The picture is not shown: ${why}.]` };
+  return turn.map((message) =>
+    message.role === "user"
+      ? { ...message, parts: message.parts.map((part) => (part.type === "image" ? note : part)) }
+      : message,
   );
 }
 

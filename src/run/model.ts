@@ -56,10 +56,30 @@ export interface ModelCall {
   signal: AbortSignal;
   /** Awaited with the exact request body before it leaves. */
   sending(body: string): Promise<void>;
+  /** Called as the reply comes in. `text` gives its visible text so far, and is for callers that need it only now and then. */
+  writing?(text: () => string): void;
 }
 
 export interface Model {
   ref: ModelRef;
   /** One attempt. A failure is a result; only an abort, or an error from `sending`, throws. */
   complete(request: ModelRequest, call: ModelCall): Promise<Attempt>;
+}
+
+export interface Transcriber {
+  ref: ModelRef;
+  /** Throws an error that is fit to show. */
+  transcribe(audio: File, signal: AbortSignal): Promise<string>;
+}
+
+/** The models that are configured. */
+export interface Models {
+  default: Model;
+  /** For turns with pictures, if that is not the chat's own model. */
+  vision?: Model;
+  transcriber?: Transcriber;
+  /** What a chat may choose from. */
+  names: readonly string[];
+  /** Throws, with the cause, if it cannot be used. */
+  named(name: string): Model;
 }

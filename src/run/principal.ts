@@ -14,4 +14,10 @@ export interface Address {
   thread?: string;
   /** The message to quote, where several people talk at once. */
   quote?: string;
+  /** Set when `chat` is a person's id, and their direct chat has yet to be looked up. */
+  byUser?: true;
+}
+
+export function samePlace(a: Address, b: Address): boolean {
+  return a.channel === b.channel && a.chat === b.chat && a.thread === b.thread;
 }

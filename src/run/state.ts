@@ -1,5 +1,23 @@
-import type { EventOf, RunEvent, Wait } from "./events.ts";
-import { callsOf, type Message, type ToolCall, type Turn, textParts } from "./messages.ts";
+import type { Decision, EventOf, RunEvent, Verdict, Wait } from "./events.ts";
+import {
+  callsOf,
+  type InboundFile,
+  type Message,
+  type ToolCall,
+  type Turn,
+  textParts,
+  type UserMessage,
+  withoutImages,
+} from "./messages.ts";
+import { samePlace } from "./principal.ts";
+
+/** A request to approve the first open call. */
+export interface Approval {
+  request: EventOf<"approval.requested">;
+  /** What came as a signal, until it is on record as the verdict. */
+  heard?: Decision;
+  verdict?: Verdict;
+}
 
 export interface RunState {
   start: EventOf<"run.started">;
@@ -7,6 +25,16 @@ export interface RunState {
   history: Turn[];
   /** This turn so far. */
   messages: Message[];
+  /** The files of the person's message that have not been fetched yet. */
+  files: InboundFile[];
+  filesRefused: number;
+  /** Messages that wait for the open calls to be settled, since a result must follow its call directly. */
+  steering: UserMessage[];
+  approval?: Approval;
+  /** Requests for approval that were not granted. */
+  refusals: number;
+  /** Whether the last call sent something to the asking chat. */
+  justSent: boolean;
   maxTokens?: number;
   /** How many replies the model has given. */
   round: number;
@@ -26,18 +54,47 @@ export interface RunState {
 }
 
 function begin(start: EventOf<"run.started">): RunState {
-  const { history, input } = start.body;
+  const { history, input, files = [] } = start.body;
   const { maxTokens } = start.settings;
   return {
     start,
     history,
     messages: [input],
+    files,
+    filesRefused: 0,
+    steering: [],
+    refusals: 0,
+    justSent: false,
     maxTokens,
     round: 0,
     openCalls: [],
     retries: 0,
     stopRequested: false,
     resumes: 0,
+  };
+}
+
+function withSteering(state: RunState): RunState {
+  if (state.openCalls.length > 0 || state.steering.length === 0) return state;
+  return { ...state, messages: [...state.messages, ...state.steering], steering: [], justSent: false };
+}
+
+function signalled(state: RunState, { signal }: EventOf<"run.signalled">): RunState {
+  if (signal.kind === "stop") return { ...state, stopRequested: true };
+  // A decision counts for the one call that it names, and only while that waits.
+  const { approval } = state;
+  if (approval?.request.callId !== signal.callId || approval.heard || approval.verdict) return state;
+  return { ...state, approval: { ...approval, heard: signal } };
+}
+
+function withFile(state: RunState, { outcome, body }: EventOf<"file.received">): RunState {
+  return {
+    ...state,
+    messages: state.messages.map((message) =>
+      message.role === "user" ? { ...message, parts: [...message.parts, ...body.parts] } : message,
+    ),
+    files: state.files.slice(1),
+    filesRefused: state.filesRefused + Number(outcome === "refused"),
   };
 }
 
@@ -48,7 +105,23 @@ export function apply(state: RunState | undefined, event: RunEvent): RunState {
     case "run.resumed":
       return { ...state, resumes: state.resumes + 1 };
     case "run.signalled":
-      return { ...state, stopRequested: true };
+      return signalled(state, event);
+    case "run.steered":
+      return withSteering({ ...state, steering: [...state.steering, event.body.input] });
+    case "file.received":
+      return withFile(state, event);
+    case "images.dropped": {
+      const blind = (turn: Turn): Turn => withoutImages(turn, "this model refused it");
+      return { ...state, history: state.history.map(blind), messages: blind(state.messages), failure: undefined };
+    }
+    case "approval.requested":
+      return { ...state, approval: { request: event } };
+    case "approval.decided":
+      return {
+        ...state,
+        approval: state.approval && { request: state.approval.request, verdict: event.verdict },
+        refusals: state.refusals + Number(event.verdict !== "approved"),
+      };
     case "run.waiting":
       return { ...state, waiting: event, failure: undefined, retries: state.retries + 1 };
     case "context.compacted":
@@ -71,7 +144,7 @@ export function apply(state: RunState | undefined, event: RunEvent): RunState {
     case "tool.started":
       return { ...state, startedCall: event };
     case "tool.finished":
-      return {
+      return withSteering({
         ...state,
         messages: [
           ...state.messages,
@@ -79,7 +152,9 @@ export function apply(state: RunState | undefined, event: RunEvent): RunState {
         ],
         openCalls: state.openCalls.filter(({ id }) => id !== event.callId),
         startedCall: undefined,
-      };
+        approval: undefined,
+        justSent: event.forwarded !== undefined && samePlace(event.forwarded.to, state.start.replyTo),
+      });
     case "run.ended":
       return { ...state, end: event };
   }
@@ -89,4 +164,8 @@ export function fold(events: readonly RunEvent[]): RunState {
   const state = events.reduce<RunState | undefined>(apply, undefined);
   if (!state) throw new Error("A run has at least one event.");
   return state;
+}
+
+export function awaitsApproval({ approval }: RunState): boolean {
+  return approval !== undefined && approval.verdict === undefined;
 }

@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Sql } from "./database.ts";
 
@@ -15,6 +15,9 @@ const BEFORE_MESSAGE = /(?=\{\\?"role\\?":)/;
 
 /** Streamed responses repeat their envelope for every token. Small pieces are not worth zlib's set-up. */
 const COMPRESS_FROM = 8192;
+
+/** Past this, a piece with a picture in it would hold up every chat while it failed to shrink. */
+const COMPRESS_BELOW = 262_144;
 
 const MAX_LIST = 32;
 
@@ -46,7 +49,8 @@ function treeOf(chunks: readonly Chunk[]): Chunk {
 
 function encode(chunk: Chunk): [kind: string, data: Uint8Array] {
   if ("children" in chunk) return ["list", Buffer.from(chunk.children.map(({ id }) => id).join())];
-  return chunk.text.length < COMPRESS_FROM
+  const { length } = chunk.text;
+  return length < COMPRESS_FROM || (length >= COMPRESS_BELOW && /"image(_url)?"|;base64,/.test(chunk.text))
     ? ["text", Buffer.from(chunk.text)]
     : ["deflate", deflateRawSync(chunk.text)];
 }
@@ -91,4 +95,24 @@ export async function putBody(sql: Sql, conversation: number, body: unknown): Pr
 export async function getBody<Body>(sql: Sql, conversation: number, ref: BodyRef): Promise<Body | undefined> {
   const text = await load(sql, conversation, ref);
   return text === undefined ? undefined : JSON.parse(text);
+}
+
+/** A file's content. It is shared with nothing, so that it can be dropped once it has been sent. */
+export async function putBytes(sql: Sql, conversation: number, bytes: Uint8Array): Promise<BodyRef> {
+  const id = randomUUID();
+  await sql.run("INSERT INTO chunks (conversation, id, kind, data) VALUES (?, ?, 'bytes', ?)", conversation, id, bytes);
+  return id;
+}
+
+export async function getBytes(sql: Sql, conversation: number, ref: BodyRef): Promise<Uint8Array | undefined> {
+  const row = await sql.get<{ data: Uint8Array }>(
+    "SELECT data FROM chunks WHERE conversation = ? AND id = ?",
+    conversation,
+    ref,
+  );
+  return row?.data;
+}
+
+export async function dropBytes(sql: Sql, conversation: number, ref: BodyRef): Promise<void> {
+  await sql.run("DELETE FROM chunks WHERE conversation = ? AND id = ?", conversation, ref);
 }

@@ -1,12 +1,19 @@
 import type { Database } from "./database.ts";
 import { type PastTurn, recentTurns } from "./history.ts";
 import { oldestWaiting, type WaitingMessage } from "./inbox.ts";
-import { type PendingSignal, pendingSignals, readRun, type StoredRun } from "./journal.ts";
+import { readRun, type StoredRun } from "./journal.ts";
 import { giveBack, type Lease, type TakenLease, takeLease } from "./leases.ts";
+import { type Preferences, preferencesOf } from "./notes.ts";
+import { type PendingSignal, pendingSignals } from "./signals.ts";
 
-export type Work =
-  | { kind: "open-run"; run: StoredRun; signals: PendingSignal[] }
-  | { kind: "message"; message: WaitingMessage; history: PastTurn[] };
+export interface NewTurn {
+  kind: "message";
+  message: WaitingMessage;
+  history: PastTurn[];
+  preferences: Preferences;
+}
+
+export type Work = { kind: "open-run"; run: StoredRun; signals: PendingSignal[] } | NewTurn;
 
 export interface Claim {
   lease: TakenLease;
@@ -38,9 +45,10 @@ export class Conversations {
       if (run) return { lease, work: { kind: "open-run", run, signals: await pendingSignals(sql, open.number) } };
       const message = await oldestWaiting(sql, conversation);
       if (message) {
+        const history = await recentTurns(sql, conversation, historyBytes, message.id);
         return {
           lease,
-          work: { kind: "message", message, history: await recentTurns(sql, conversation, historyBytes) },
+          work: { kind: "message", message, history, preferences: await preferencesOf(sql, message.replyTo) },
         };
       }
       await giveBack(sql, lease);
@@ -55,6 +63,14 @@ export class Conversations {
       return Boolean(
         await sql.get("SELECT 1 FROM inbox WHERE conversation = ? AND run IS NULL LIMIT 1", lease.conversation),
       );
+    });
+  }
+
+  /** What the next turn would be given. */
+  history(key: string, historyBytes: number): Promise<PastTurn[]> {
+    return this.database.transact("read", async (sql) => {
+      const row = await sql.get<{ id: number }>("SELECT id FROM conversations WHERE key = ?", key);
+      return row ? recentTurns(sql, row.id, historyBytes) : [];
     });
   }
 

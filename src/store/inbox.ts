@@ -1,3 +1,4 @@
+import type { InboundFile } from "../run/messages.ts";
 import type { Address, Principal, Trust } from "../run/principal.ts";
 import { getBody, putBody } from "./bodies.ts";
 import { type Database, insertedId, type Sql } from "./database.ts";
@@ -5,6 +6,8 @@ import { type Database, insertedId, type Sql } from "./database.ts";
 export interface InboxText {
   text: string;
   senderName: string;
+  quoted?: { sender: string; text: string };
+  files?: InboundFile[];
 }
 
 export interface InboxMessage {
@@ -25,35 +28,86 @@ export interface WaitingMessage extends InboxMessage {
   id: number;
 }
 
+/** What stands in a message's `run` column if no run is to take it. */
+export type Disposal = "command" | "clear" | "withdrawn";
+
+/** A `/stop` took the message away after a turn had read it. */
+export class Withdrawn extends Error {}
+
+export function conversationNamed(sql: Sql, key: string, { channel, chat }: Address): Promise<number> {
+  return insertedId(
+    sql,
+    "INSERT INTO conversations (key, channel, chat) VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE SET channel = excluded.channel",
+    ...[key, channel, chat],
+  );
+}
+
+/** A message that is already there is not added again. */
+export async function admit(
+  sql: Sql,
+  arrival: Arrival,
+  disposal?: Disposal,
+): Promise<{ conversation: number; fresh: boolean }> {
+  const { conversationKey, bot, messageId, receivedAt, principal, replyTo, body } = arrival;
+  const seen = await sql.get<{ conversation: number }>(
+    "SELECT conversation FROM inbox WHERE bot = ? AND chat = ? AND message_id = ?",
+    ...[bot, replyTo.chat, messageId],
+  );
+  if (seen) return { conversation: seen.conversation, fresh: false };
+  const conversation = await conversationNamed(sql, conversationKey, replyTo);
+  await sql.run(
+    `INSERT INTO inbox (conversation, bot, chat, thread, message_id, received_at, sender, trust, run, address, body)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    ...[conversation, bot, replyTo.chat, replyTo.thread ?? null, messageId, receivedAt],
+    ...[principal.id, principal.trust, disposal ?? null, JSON.stringify(replyTo)],
+    await putBody(sql, conversation, body),
+  );
+  return { conversation, fresh: true };
+}
+
 export class Inbox {
   constructor(private readonly database: Database) {}
 
-  /** Resolves with the conversation once the message is on disk. One that is already there is not added again. */
-  accept({ conversationKey, bot, messageId, receivedAt, principal, replyTo, body }: Arrival): Promise<number> {
-    const { channel, chat } = replyTo;
-    return this.database.transact("flush", async (sql) => {
-      const seen = await sql.get<{ conversation: number }>(
-        "SELECT conversation FROM inbox WHERE bot = ? AND chat = ? AND message_id = ?",
-        bot,
-        chat,
-        messageId,
+  /** Resolves with the conversation once the message is on disk. */
+  accept(arrival: Arrival): Promise<number> {
+    return this.database.transact("flush", async (sql) => (await admit(sql, arrival)).conversation);
+  }
+
+  /** What one person has waiting in one chat or thread, oldest first. */
+  waitingFrom(
+    conversation: number,
+    sender: string,
+    { chat, thread }: Address,
+    limit: number,
+  ): Promise<WaitingMessage[]> {
+    return this.database.transact("read", async (sql) => {
+      const rows = await sql.all<Row>(
+        `${WAITING} AND sender = ? AND chat = ? AND coalesce(thread, '') = ? ORDER BY id LIMIT ?`,
+        ...[conversation, sender, chat, thread ?? "", limit],
       );
-      if (seen) return seen.conversation;
-      const conversation = await insertedId(
-        sql,
-        "INSERT INTO conversations (key, channel, chat) VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE SET channel = excluded.channel",
-        conversationKey,
-        channel,
-        chat,
+      const messages: WaitingMessage[] = [];
+      for (const row of rows) messages.push(await messageOf(sql, conversation, row));
+      return messages;
+    });
+  }
+
+  /** Whether the bot has been spoken to in a thread. */
+  hasThread(bot: string, chat: string, thread: string): Promise<boolean> {
+    return this.database.transact("read", async (sql) =>
+      Boolean(
+        await sql.get("SELECT 1 FROM inbox WHERE bot = ? AND chat = ? AND thread = ? LIMIT 1", bot, chat, thread),
+      ),
+    );
+  }
+
+  /** Newest first. */
+  recentChats(bot: string, since: number, limit: number): Promise<Pick<Address, "chat" | "thread">[]> {
+    return this.database.transact("read", async (sql) => {
+      const rows = await sql.all<{ chat: string; thread: string | null }>(
+        "SELECT chat, thread FROM inbox WHERE bot = ? AND received_at >= ? GROUP BY chat, thread ORDER BY max(id) DESC LIMIT ?",
+        ...[bot, since, limit],
       );
-      await sql.run(
-        `INSERT INTO inbox (conversation, bot, chat, message_id, received_at, sender, trust, address, body)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-        ...[conversation, bot, chat, messageId, receivedAt, principal.id, principal.trust],
-        JSON.stringify(replyTo),
-        await putBody(sql, conversation, body),
-      );
-      return conversation;
+      return rows.map(({ chat, thread }) => ({ chat, thread: thread ?? undefined }));
     });
   }
 }
@@ -68,20 +122,25 @@ interface Row {
   body: string;
 }
 
+const WAITING =
+  "SELECT id, message_id, received_at, sender, trust, address, body FROM inbox WHERE conversation = ? AND run IS NULL";
+
+async function messageOf(sql: Sql, conversation: number, row: Row): Promise<WaitingMessage> {
+  return {
+    id: row.id,
+    messageId: row.message_id,
+    receivedAt: row.received_at,
+    principal: { id: row.sender, trust: row.trust },
+    replyTo: JSON.parse(row.address),
+    body: await getBody<InboxText>(sql, conversation, row.body),
+  };
+}
+
 export async function oldestWaiting(sql: Sql, conversation: number): Promise<WaitingMessage | undefined> {
-  const row = await sql.get<Row>(
-    `SELECT id, message_id, received_at, sender, trust, address, body FROM inbox
-     WHERE conversation = ? AND run IS NULL ORDER BY id LIMIT 1`,
-    conversation,
-  );
-  return (
-    row && {
-      id: row.id,
-      messageId: row.message_id,
-      receivedAt: row.received_at,
-      principal: { id: row.sender, trust: row.trust },
-      replyTo: JSON.parse(row.address),
-      body: await getBody<InboxText>(sql, conversation, row.body),
-    }
-  );
+  const row = await sql.get<Row>(`${WAITING} ORDER BY id LIMIT 1`, conversation);
+  return row && messageOf(sql, conversation, row);
+}
+
+export async function takeMessage(sql: Sql, id: number, run: string): Promise<void> {
+  if ((await sql.run("UPDATE inbox SET run = ? WHERE id = ? AND run IS NULL", run, id)) === 0) throw new Withdrawn();
 }

@@ -1,11 +1,14 @@
 import { EVENT_VERSION, type EventOf, type RunEvent, type Signal } from "../run/events.ts";
 import type { Turn } from "../run/messages.ts";
 import type { Principal } from "../run/principal.ts";
+import { closeApproval, openApproval } from "./approvals.ts";
 import { getBody, putBody } from "./bodies.ts";
 import type { Database, Sql } from "./database.ts";
 import { addTurn } from "./history.ts";
+import { takeMessage } from "./inbox.ts";
 import { assertHeld, type Lease } from "./leases.ts";
 import { enqueue, type NewOutboxEntry, type OutboxEntry } from "./outbox.ts";
+import { addSignal, requestStop, type StopResult } from "./signals.ts";
 
 type Skeleton<Event> = Event extends RunEvent ? Omit<Event, "body"> : never;
 
@@ -24,25 +27,20 @@ export interface Entry {
   event: RunEvent;
   /** The inbox message or the signal that this event uses up. */
   takes?: { message: number } | { signal: number };
-  says?: NewOutboxEntry;
+  says?: readonly NewOutboxEntry[];
   remembers?: { by: Principal; turn: Turn };
-}
-
-export interface PendingSignal {
-  id: number;
-  signal: Signal;
 }
 
 function statusAfter(event: RunEvent): string {
   if (event.type === "run.ended") return event.status;
-  return event.type === "run.waiting" ? "waiting" : "running";
+  return event.type === "run.waiting" || event.type === "approval.requested" ? "waiting" : "running";
 }
 
 export class Journal {
   constructor(private readonly database: Database) {}
 
-  /** Throws unless the lease is still held. Resolves with the outbox entry, if one was made. */
-  append(lease: Lease, { run, position, event, takes, says, remembers }: Entry): Promise<OutboxEntry | undefined> {
+  /** Throws unless the lease is still held. Resolves with the outbox entries that were made. */
+  append(lease: Lease, { run, position, event, takes, says = [], remembers }: Entry): Promise<OutboxEntry[]> {
     const { conversation } = lease;
     const { type, at, body, ...skeleton } = { body: undefined, ...event };
     const beforeEffect = event.type === "tool.started" && !event.repeatable;
@@ -50,8 +48,8 @@ export class Journal {
       await assertHeld(sql, lease);
       const row = await (type === "run.started"
         ? sql.get<{ number: number }>(
-            "INSERT INTO runs (id, conversation, status, started_at) VALUES (?, ?, 'running', ?) RETURNING number",
-            ...[run, conversation, at],
+            "INSERT INTO runs (id, conversation, status, started_at, message) VALUES (?, ?, 'running', ?, ?) RETURNING number",
+            ...[run, conversation, at, takes && "message" in takes ? takes.message : 0],
           )
         : sql.get<{ number: number }>(
             "UPDATE runs SET status = ?, ended_at = ? WHERE id = ? AND conversation = ? AND ended_at IS NULL RETURNING number",
@@ -63,16 +61,35 @@ export class Journal {
         ...[row.number, position, EVENT_VERSION, type, at, JSON.stringify(skeleton)],
         body ? await putBody(sql, conversation, body) : null,
       );
-      if (takes && "message" in takes) await sql.run("UPDATE inbox SET run = ? WHERE id = ?", run, takes.message);
+      if (takes && "message" in takes) await takeMessage(sql, takes.message, run);
       if (takes && "signal" in takes) await sql.run("DELETE FROM signals WHERE id = ?", takes.signal);
       if (type === "run.ended") await sql.run("DELETE FROM signals WHERE run = ?", row.number);
       if (remembers) await addTurn(sql, conversation, row.number, remembers.by, remembers.turn);
-      return says && enqueue(sql, conversation, run, says);
+      if (event.type === "approval.requested") await openApproval(sql, run, event);
+      if (event.type === "approval.decided") await closeApproval(sql, event);
+      const entries: OutboxEntry[] = [];
+      for (const entry of says) entries.push(await enqueue(sql, conversation, run, entry));
+      return entries;
     });
   }
 
   read(id: string): Promise<StoredRun | undefined> {
     return this.database.transact("read", (sql) => readRun(sql, id));
+  }
+
+  /** The conversation's newest run, ended or not. */
+  latest(conversationKey: string): Promise<StoredRun | undefined> {
+    return this.database.transact("read", async (sql) => {
+      const run = await sql.get<{ id: string }>(
+        "SELECT id FROM runs WHERE conversation = (SELECT id FROM conversations WHERE key = ?) ORDER BY number DESC LIMIT 1",
+        conversationKey,
+      );
+      return run && readRun(sql, run.id);
+    });
+  }
+
+  stop(run: string, by: Principal, channel: string): Promise<StopResult> {
+    return this.database.transact("flush", (sql) => requestStop(sql, run, by, channel));
   }
 
   /** Leaves a signal for the conversation's open run. Resolves with the conversation, or undefined if no run is open. */
@@ -83,7 +100,7 @@ export class Journal {
          WHERE ended_at IS NULL AND conversation = (SELECT id FROM conversations WHERE key = ?)`,
         conversationKey,
       );
-      if (run) await sql.run("INSERT INTO signals (run, signal) VALUES (?, ?)", run.number, JSON.stringify(signal));
+      if (run) await addSignal(sql, run.number, signal);
       return run?.conversation;
     });
   }
@@ -114,12 +131,4 @@ export async function readRun(sql: Sql, id: string): Promise<StoredRun | undefin
   }
   const [start] = events;
   return start?.type === "run.started" ? { id, start, whole, events } : undefined;
-}
-
-export async function pendingSignals(sql: Sql, run: number): Promise<PendingSignal[]> {
-  const rows = await sql.all<{ id: number; signal: string }>(
-    "SELECT id, signal FROM signals WHERE run = ? ORDER BY id",
-    run,
-  );
-  return rows.map(({ id, signal }) => ({ id, signal: JSON.parse(signal) }));
 }

@@ -99,6 +99,61 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     )`,
     "CREATE INDEX progress_open ON progress_messages (channel) WHERE closed = 0",
   ],
+  [
+    "ALTER TABLE inbox ADD COLUMN thread TEXT",
+    "CREATE INDEX inbox_threads ON inbox (bot, chat, thread) WHERE thread IS NOT NULL",
+    "CREATE INDEX inbox_clears ON inbox (conversation, id) WHERE run = 'clear'",
+    "ALTER TABLE runs ADD COLUMN message INTEGER NOT NULL DEFAULT 0",
+    "CREATE INDEX runs_by_conversation ON runs (conversation, number)",
+    "ALTER TABLE turns ADD COLUMN message INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE turns ADD COLUMN pictured TEXT",
+    "ALTER TABLE outbox ADD COLUMN outcome TEXT",
+    "ALTER TABLE outbox ADD COLUMN approval TEXT",
+    "ALTER TABLE outbox ADD COLUMN file TEXT",
+    "CREATE INDEX outbox_approvals ON outbox (approval) WHERE approval IS NOT NULL",
+    // A new key, since a placeholder that is still to be removed shares its place with the message that follows it.
+    `CREATE TABLE progress_messages_2 (
+      run TEXT NOT NULL,
+      message_id TEXT NOT NULL,
+      channel TEXT NOT NULL,
+      first_notice INTEGER NOT NULL,
+      notices INTEGER NOT NULL,
+      possible_repeat INTEGER NOT NULL,
+      closed INTEGER NOT NULL DEFAULT 0,
+      began_as TEXT NOT NULL,
+      PRIMARY KEY (run, message_id)
+    )`,
+    `INSERT INTO progress_messages_2
+     SELECT run, message_id, channel, first_notice, notices, possible_repeat, closed, 'notice' FROM progress_messages`,
+    "DROP TABLE progress_messages",
+    "ALTER TABLE progress_messages_2 RENAME TO progress_messages",
+    "CREATE INDEX progress_open ON progress_messages (channel) WHERE closed = 0",
+    `CREATE TABLE approvals (
+      call TEXT PRIMARY KEY,
+      run INTEGER NOT NULL,
+      channel TEXT NOT NULL,
+      trust TEXT NOT NULL,
+      until INTEGER NOT NULL,
+      verdict TEXT
+    )`,
+    "CREATE INDEX approvals_recent ON approvals (channel, until)",
+    `CREATE TABLE pairings (
+      channel TEXT NOT NULL,
+      sender TEXT NOT NULL,
+      name TEXT NOT NULL,
+      code TEXT NOT NULL UNIQUE,
+      expires_at INTEGER NOT NULL,
+      paired_at INTEGER,
+      PRIMARY KEY (channel, sender)
+    )`,
+    `CREATE TABLE notes (
+      topic TEXT NOT NULL,
+      owner TEXT NOT NULL,
+      subject TEXT NOT NULL,
+      value TEXT NOT NULL,
+      PRIMARY KEY (topic, owner, subject)
+    )`,
+  ],
 ];
 
 /** One transaction under the write lock, so processes that start together migrate once. */

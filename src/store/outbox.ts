@@ -1,28 +1,63 @@
+import type { RunEnded } from "../run/events.ts";
+import type { OutboxKind } from "../run/messages.ts";
 import type { Address } from "../run/principal.ts";
-import { getBody, putBody } from "./bodies.ts";
+import type { Forward } from "../run/tool.ts";
+import { type BodyRef, dropBytes, getBody, getBytes, putBody, putBytes } from "./bodies.ts";
 import type { Scope } from "./conversations.ts";
 import { type Database, insertedId, type Sql } from "./database.ts";
 
 export interface NewOutboxEntry {
-  kind: "answer";
+  kind: OutboxKind;
   to: Address;
+  /** Markdown. */
   text: string;
+  /** Goes ahead of the text. */
+  file?: Forward["file"];
+  outcome?: RunEnded["status"];
+  /** The call that a prompt or a verdict is about. */
+  approval?: string;
 }
 
 export interface OutboxEntry {
   id: number;
+  /** Empty for a reply. */
   run: string;
-  kind: NewOutboxEntry["kind"];
+  kind: OutboxKind;
   to: Address;
 }
 
-/** `sending` is recorded before a send. Found later, it means that the person may or may not have the part. */
-export type PartStatus = "sending" | "refused" | "sent";
+/**
+ * `sending` is recorded before a send. Found later, it means that the person may or may not have the part.
+ * A `draft` is a message that showed the answer while it was written, and has yet to get its last edit.
+ */
+export type PartStatus = "draft" | "sending" | "refused" | "sent";
 
-export interface Undelivered {
-  /** Undefined if it is no longer stored. */
+export interface PartState {
+  status: PartStatus;
+  messageId?: string;
+}
+
+export interface Stored extends Pick<NewOutboxEntry, "outcome" | "approval"> {
+  /** Undefined if it is no longer stored, and likewise a file's content. */
   text?: string;
-  parts: Map<number, PartStatus>;
+  file?: { name: string; bytes?: Uint8Array };
+  createdAt: number;
+  parts: Map<number, PartState>;
+}
+
+interface FileBody {
+  name: string;
+  bytes: BodyRef;
+}
+
+interface Row {
+  id: number;
+  conversation: number;
+  body: string;
+  file: string | null;
+  outcome: RunEnded["status"] | null;
+  approval: string | null;
+  created_at: number;
 }
 
 export async function enqueue(
@@ -31,15 +66,48 @@ export async function enqueue(
   run: string,
   entry: NewOutboxEntry,
 ): Promise<OutboxEntry> {
-  const { kind, to, text } = entry;
+  const { kind, to, text, file, outcome, approval } = entry;
+  const fileBody: FileBody | undefined = file && {
+    name: file.name,
+    bytes: await putBytes(sql, conversation, file.bytes),
+  };
   const id = await insertedId(
     sql,
-    "INSERT INTO outbox (conversation, run, kind, channel, address, body, status, created_at) VALUES (?, ?, ?, ?, ?, ?, 'pending', ?)",
-    ...[conversation, run, kind, to.channel, JSON.stringify(to)],
+    `INSERT INTO outbox (conversation, run, kind, channel, address, outcome, approval, body, file, status, created_at)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?)`,
+    ...[conversation, run, kind, to.channel, JSON.stringify(to), outcome ?? null, approval ?? null],
     await putBody(sql, conversation, text),
+    fileBody ? await putBody(sql, conversation, fileBody) : null,
     Date.now(),
   );
   return { id, run, kind, to };
+}
+
+async function read(sql: Sql, row: Row): Promise<Stored> {
+  const { id, conversation } = row;
+  const parts = await sql.all<{ part: number; status: PartStatus; message_id: string | null }>(
+    "SELECT part, status, message_id FROM outbox_parts WHERE outbox = ?",
+    id,
+  );
+  const file = row.file === null ? undefined : await getBody<FileBody>(sql, conversation, row.file);
+  return {
+    text: await getBody<string>(sql, conversation, row.body),
+    ...(row.file && {
+      file: { name: file?.name ?? "", bytes: file && (await getBytes(sql, conversation, file.bytes)) },
+    }),
+    outcome: row.outcome ?? undefined,
+    approval: row.approval ?? undefined,
+    createdAt: row.created_at,
+    parts: new Map(parts.map(({ part, status, message_id }) => [part, { status, messageId: message_id ?? undefined }])),
+  };
+}
+
+function markPart(sql: Sql, id: number, part: number, status: PartStatus, messageId?: string): Promise<number> {
+  return sql.run(
+    `INSERT INTO outbox_parts (outbox, part, status, message_id) VALUES (?, ?, ?, ?)
+     ON CONFLICT (outbox, part) DO UPDATE SET status = excluded.status, message_id = excluded.message_id`,
+    ...[id, part, status, messageId ?? null],
+  );
 }
 
 export class Outbox {
@@ -58,41 +126,47 @@ export class Outbox {
   }
 
   /** Undefined once the entry is settled, so hearing of one twice sends it once. */
-  undelivered(id: number): Promise<Undelivered | undefined> {
+  undelivered(id: number): Promise<Stored | undefined> {
     return this.database.transact("read", async (sql) => {
-      const row = await sql.get<{ conversation: number; body: string }>(
-        "SELECT conversation, body FROM outbox WHERE id = ? AND status = 'pending'",
-        id,
+      const row = await sql.get<Row>("SELECT * FROM outbox WHERE id = ? AND status = 'pending'", id);
+      return row && read(sql, row);
+    });
+  }
+
+  /** The request for approval that was sent to this address, if it arrived. */
+  prompt(approval: string, to: Address): Promise<Stored | undefined> {
+    return this.database.transact("read", async (sql) => {
+      const row = await sql.get<Row>(
+        "SELECT * FROM outbox WHERE approval = ? AND kind = 'prompt' AND address = ? AND status = 'sent'",
+        ...[approval, JSON.stringify(to)],
       );
-      if (!row) return undefined;
-      const parts = await sql.all<{ part: number; status: PartStatus }>(
-        "SELECT part, status FROM outbox_parts WHERE outbox = ?",
-        id,
-      );
-      return {
-        text: await getBody<string>(sql, row.conversation, row.body),
-        parts: new Map(parts.map(({ part, status }) => [part, status])),
-      };
+      return row && read(sql, row);
     });
   }
 
   async markPart(id: number, part: number, status: PartStatus, messageId?: string): Promise<void> {
     await this.database.transact(status === "sending" ? "flush" : "write", (sql) =>
-      sql.run(
-        `INSERT INTO outbox_parts (outbox, part, status, message_id) VALUES (?, ?, ?, ?)
-         ON CONFLICT (outbox, part) DO UPDATE SET status = excluded.status, message_id = excluded.message_id`,
-        ...[id, part, status, messageId ?? null],
-      ),
+      markPart(sql, id, part, status, messageId),
     );
   }
 
+  /** Makes a draft the answer's first part. In one commit, so that after a crash it belongs to exactly one of them. */
+  adoptDraft({ id, run }: OutboxEntry, messageId: string): Promise<void> {
+    return this.database.transact("write", async (sql) => {
+      await sql.run("DELETE FROM progress_messages WHERE run = ? AND message_id = ?", run, messageId);
+      await markPart(sql, id, 0, "draft", messageId);
+    });
+  }
+
   /** With an error, the platform has refused the entry for good. */
-  async settle(id: number, error?: string): Promise<void> {
-    await this.database.transact("write", (sql) =>
-      sql.run(
-        "UPDATE outbox SET status = ?, settled_at = ?, error = ? WHERE id = ?",
+  settle(id: number, error?: string): Promise<void> {
+    return this.database.transact("write", async (sql) => {
+      const row = await sql.get<Pick<Row, "conversation" | "file">>(
+        "UPDATE outbox SET status = ?, settled_at = ?, error = ? WHERE id = ? RETURNING conversation, file",
         ...[error ? "failed" : "sent", Date.now(), error ?? null, id],
-      ),
-    );
+      );
+      const file = row?.file && (await getBody<FileBody>(sql, row.conversation, row.file));
+      if (row && file) await dropBytes(sql, row.conversation, file.bytes);
+    });
   }
 }

@@ -7,6 +7,8 @@ export interface ProgressMessage {
   firstNotice: number;
   notices: number;
   possibleRepeat: boolean;
+  /** A placeholder or a draft holds the place of the notice that comes next, and may turn into it. */
+  beganAs: "notice" | "placeholder" | "draft";
 }
 
 export class ProgressMessages {
@@ -15,13 +17,13 @@ export class ProgressMessages {
   async add(
     run: string,
     channel: string,
-    { messageId, firstNotice, notices, possibleRepeat }: ProgressMessage,
+    { messageId, firstNotice, notices, possibleRepeat, beganAs }: ProgressMessage,
   ): Promise<void> {
     await this.database.transact("write", (sql) =>
       sql.run(
-        `INSERT INTO progress_messages (run, message_id, channel, first_notice, notices, possible_repeat)
-         VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-        ...[run, messageId, channel, firstNotice, notices, Number(possibleRepeat)],
+        `INSERT INTO progress_messages (run, message_id, channel, first_notice, notices, possible_repeat, began_as)
+         VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+        ...[run, messageId, channel, firstNotice, notices, Number(possibleRepeat), beganAs],
       ),
     );
   }
@@ -33,8 +35,9 @@ export class ProgressMessages {
         first_notice: number;
         notices: number;
         possible_repeat: number;
+        began_as: ProgressMessage["beganAs"];
       }>(
-        "SELECT message_id, first_notice, notices, possible_repeat FROM progress_messages WHERE run = ? ORDER BY first_notice",
+        "SELECT message_id, first_notice, notices, possible_repeat, began_as FROM progress_messages WHERE run = ? ORDER BY first_notice",
         run,
       );
       return rows.map((row) => ({
@@ -42,8 +45,15 @@ export class ProgressMessages {
         firstNotice: row.first_notice,
         notices: row.notices,
         possibleRepeat: row.possible_repeat === 1,
+        beganAs: row.began_as,
       }));
     });
+  }
+
+  async remove(run: string, messageId: string): Promise<void> {
+    await this.database.transact("write", (sql) =>
+      sql.run("DELETE FROM progress_messages WHERE run = ? AND message_id = ?", run, messageId),
+    );
   }
 
   /** The run has ended and its messages show their last text. */

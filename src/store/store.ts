@@ -1,11 +1,15 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../text/errors.ts";
+import { Approvals } from "./approvals.ts";
+import { Commands } from "./commands.ts";
 import { Conversations } from "./conversations.ts";
 import { Inbox } from "./inbox.ts";
 import { Journal } from "./journal.ts";
 import { migrate } from "./migrations.ts";
+import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
+import { Pairings } from "./pairings.ts";
 import { ProgressMessages } from "./progress-messages.ts";
 import { SqliteDatabase, tryLock } from "./sqlite.ts";
 
@@ -16,6 +20,10 @@ export interface Store {
   journal: Journal;
   outbox: Outbox;
   progressMessages: ProgressMessages;
+  approvals: Approvals;
+  commands: Commands;
+  pairings: Pairings;
+  notes: Notes;
   close(): Promise<void>;
 }
 
@@ -35,6 +43,10 @@ export async function openStore(folder: string, seat: string): Promise<Store | u
       journal: new Journal(database),
       outbox: new Outbox(database),
       progressMessages: new ProgressMessages(database),
+      approvals: new Approvals(database),
+      commands: new Commands(database),
+      pairings: new Pairings(database),
+      notes: new Notes(database),
       close: () => database.close().finally(unlock),
     };
   } catch (error) {

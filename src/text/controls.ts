@@ -6,3 +6,10 @@ const SHORT: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t"
 export function escapeControls(text: string): string {
   return text.replace(UNSAFE, (char) => SHORT[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
+
+/** Also spells out, as JSON would, the characters that take no room on the screen. */
+export function escapeInvisible(text: string): string {
+  return escapeControls(text).replace(/\p{Default_Ignorable_Code_Point}/gu, (char) =>
+    char.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
+  );
+}

@@ -44,6 +44,11 @@ const LABELLED_VALUES = [
   new RegExp(`(--[\\w-]{0,20}${SECRET_WORD} \\\\?["']?)[^\\s"'\\\\-][^\\s"'\\\\]*`, "gi"),
 ];
 
+/** One plain word, which can hide neither a command nor a path. */
+const INERT = /^\w[\w+/=.:-]*$/;
+
+const maskIfInert = (found: string): string => (INERT.test(found) ? MASK : found.replace(/[A-Za-z\d+/=]{40,}/g, MASK));
+
 export class Masker {
   readonly #secrets: string[];
 
@@ -67,6 +72,32 @@ export class Masker {
   /** Also hides whatever is labelled as a credential. For previews and logs, where hiding too much costs little. */
   text(text: string): string {
     return LABELLED_VALUES.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), this.prose(text));
+  }
+
+  /** For an answer that is still being written, and so may end in half a secret. */
+  unfinished(text: string): string {
+    let end = text.length;
+    while (end > 0 && /[!-~]/.test(text.charAt(end - 1))) end--;
+    const whole = this.prose(text.slice(0, end));
+    // Only a secret with a space or an accent in it can reach back past the last word.
+    const openings = this.#secrets.flatMap((secret) =>
+      [...secret.matchAll(/[^!-~]/g)].map(({ index }) => secret.slice(0, index + 1)),
+    );
+    const open = Math.max(0, ...openings.filter((opening) => whole.endsWith(opening)).map(({ length }) => length));
+    return whole.slice(0, whole.length - open);
+  }
+
+  /** For arguments that someone is asked to approve, where `token="$(rm -r ~)"` must not read as a masked token. */
+  forReview(value: unknown): unknown {
+    return mapLeaves(value, (leaf, keys) => {
+      if (keys.some(isSecretKey)) return MASK;
+      if (typeof leaf !== "string") return leaf;
+      return LABELLED_VALUES.reduce(
+        (rest, pattern) =>
+          rest.replace(pattern, (found, label: string) => label + maskIfInert(found.slice(label.length))),
+        this.redact(leaf).replace(VENDOR_TOKENS, maskIfInert),
+      );
+    });
   }
 
   /** Compact JSON with secrets hidden by value, by shape and by the key that they stand under. */

@@ -2,12 +2,14 @@ import type { Config } from "../config/schema.ts";
 import type { Env } from "../config/secrets.ts";
 import type { WithheldTool } from "../run/events.ts";
 import type { Trust } from "../run/principal.ts";
-import type { Reach, Tool } from "../run/tool.ts";
+import type { Tool } from "../run/tool.ts";
 import { appendFileTool } from "./append-file.ts";
 import { editFileTool } from "./edit-file.ts";
 import { execTool } from "./exec.ts";
 import { listDirTool } from "./list-dir.ts";
+import { messageTool } from "./message.ts";
 import { readFileTool } from "./read-file.ts";
+import { sendFileTool } from "./send-file.ts";
 import { webFetchTool } from "./web-fetch.ts";
 import { writeFileTool } from "./write-file.ts";
 import { writerWithin } from "./writer.ts";
@@ -27,7 +29,8 @@ export interface ToolboxOptions {
 }
 
 function builtInTools({
-  config: { agents, tools },
+  config: { agents, tools, channels },
+  remote,
   env,
   userAgent,
   trust,
@@ -40,6 +43,7 @@ function builtInTools({
   const write = writerWithin(writing);
   const { exec, web, read_file } = tools;
   const deny = exec.enable_deny_patterns ? exec.custom_deny_patterns : [];
+  const others = tools.message.allow_other_chats && remote && trust === "member";
   return [
     [readFileTool(reading, read_file.mode, read_file.max_read_file_size), read_file],
     [writeFileTool(write), tools.write_file],
@@ -65,6 +69,8 @@ function builtInTools({
       }),
       tools.web_fetch,
     ],
+    [messageTool(others ? channels.map(({ name }) => name) : []), tools.message],
+    [sendFileTool(reading), tools.send_file],
   ];
 }
 
@@ -74,23 +80,10 @@ function whyWithheld(
   { config, trust, remote }: ToolboxOptions,
 ): string | undefined {
   if (!enabled) return `tools.${name}.enabled is false`;
+  if (name === "send_file" && !remote) return "a terminal takes no files";
   if (reach !== "host") return undefined;
   if (trust === "guest") return "guests may not run commands";
   return remote && !config.tools.exec.allow_remote ? "tools.exec.allow_remote is false" : undefined;
-}
-
-function needsApproval(reach: Reach, { config, trust }: ToolboxOptions): boolean {
-  if (trust === "guest") return reach !== "read_files";
-  return config.tools.approval === "everyone" && (reach === "write_files" || reach === "host");
-}
-
-function denied(tool: Tool): Tool {
-  const text = `Denied: this call of ${tool.name} needs a member's approval, and there is no way to ask for it. Tell the person; do not retry.`;
-  return {
-    ...tool,
-    repeatable: true,
-    run: async () => ({ outcome: "denied", text, reason: "denied: needs approval" }),
-  };
 }
 
 /** The tools for one level of trust, and why each of the others is missing. */
@@ -99,7 +92,7 @@ export function toolboxFor(options: ToolboxOptions): Toolbox {
   for (const [tool, { enabled }] of builtInTools(options)) {
     const reason = whyWithheld(tool, enabled, options);
     if (reason) toolbox.withheld.push({ name: tool.name, reason });
-    else toolbox.tools.push(needsApproval(tool.reach, options) ? denied(tool) : tool);
+    else toolbox.tools.push(tool);
   }
   return toolbox;
 }

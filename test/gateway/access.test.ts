@@ -1,6 +1,7 @@
+import { hash } from "node:crypto";
 import { describe, expect } from "vitest";
 import { trustOf } from "../../src/gateway/access.ts";
-import { conversationKey } from "../../src/gateway/conversation-key.ts";
+import { conversationKey, sessionRule } from "../../src/gateway/conversation-key.ts";
 import { containing, MEMBER, test } from "../support/harness.ts";
 import { calls, rounds, says } from "../support/model.ts";
 
@@ -23,8 +24,40 @@ test.for([
 });
 
 test("a conversation has PicoClaw's session key", () => {
-  expect(conversationKey("main", { from: { channel: "telegram", chat: "424242001" }, chatKind: "direct" })).toBe(
+  const where = { from: { channel: "telegram", chat: "424242001" }, chatKind: "direct", sender: { id: "424242001" } };
+  expect(conversationKey("main", where, "member")).toBe(
     "sk_v1_91ac502a99452be2a925a8b64019b109dd8c7f2d01091741aa87a415fcd5aec6",
+  );
+});
+
+const TOPIC = { from: { channel: "telegram", chat: "-5", thread: "7" }, chatKind: "group", sender: { id: "42" } };
+const SLACK = {
+  ...{ from: { channel: "work", chat: "C1", thread: "1.5" }, chatKind: "channel", sender: { id: "U1" } },
+  ...{ account: "T1", space: "workspace:T1", replyThreads: true },
+};
+
+test.for([
+  [TOPIC, {}, "member", "telegram|account=default|chat=group:-5/7"],
+  [TOPIC, { dimensions: ["chat", "topic"] }, "member", "telegram|account=default|chat=group:-5|topic=topic:7"],
+  [TOPIC, { dimensions: ["space", "sender"] }, "member", "telegram|account=default|sender=42"],
+  [
+    TOPIC,
+    { dm_scope: "per-peer", identity_links: { Owner: ["telegram:42"] } },
+    "member",
+    "telegram|account=default|sender=owner",
+  ],
+  [TOPIC, { dm_scope: "global" }, "member", "telegram|account=default"],
+  [TOPIC, { dm_scope: "global" }, "guest", "telegram|account=default|chat=group:-5/7"],
+  [SLACK, {}, "member", "work|account=t1|chat=channel:c1"],
+  [
+    SLACK,
+    { dimensions: ["topic", "space"], dm_scope: "global" },
+    "member",
+    "work|account=t1|topic=topic:1.5|space=workspace:t1",
+  ],
+])("session key %#", ([where, session, trust, signature]) => {
+  expect(conversationKey("main", where, trust, sessionRule({ identity_links: {}, ...session }))).toBe(
+    `sk_v1_${hash("sha256", `v=1|agent=main|channel=${signature}`)}`,
   );
 });
 
@@ -43,16 +76,18 @@ describe.concurrent("who gets in", () => {
     ]);
   });
 
-  test("an empty list admits nobody, and start-up says how to change that", async ({ site }) => {
+  test("an empty list admits no stranger, and start-up says how to change that", async ({ site }) => {
     site.telegram.say(MEMBER, "Hi");
     const gateway = await site.configure({ channel: { allow_from: [""] } }).gateway();
     await gateway.kill("SIGTERM");
-    expect(gateway.stdout).toMatch(/allow_from is empty, so nobody is admitted.*"\*" admits everyone/);
+    expect(gateway.stdout).toMatch(/allow_from is empty, so only paired people are admitted.*"\*" admits everyone/);
     expect(gateway.stdout).toContain("Refused a sender");
     expect(site.model.requests).toEqual([]);
   });
 
-  test("a guest has a workspace of their own, no exec, and is denied side effects and fetches", async ({ site }) => {
+  test("a guest has a workspace of their own, no exec, and with no member to ask is denied side effects and fetches", async ({
+    site,
+  }) => {
     site.write("USER.md", "private notes");
     const attempts = [
       ["list_dir", { path: "." }],
@@ -73,8 +108,8 @@ describe.concurrent("who gets in", () => {
       "(empty folder)",
       containing("outside the workspace"),
       containing("outside the workspace"),
-      containing("needs a member's approval"),
-      containing("needs a member's approval"),
+      containing("it needs approval, and no member could be asked"),
+      containing("it needs approval, and no member could be asked"),
       containing("guests may not run commands"),
     ]);
   });
@@ -90,22 +125,6 @@ describe.concurrent("who gets in", () => {
     expect(site.model.requests.at(-1).raw).not.toContain("private notes");
   });
 
-  test('approval "everyone" denies a member\'s side effects, and not their reads', async ({ site }) => {
-    site.model.script = rounds(
-      {
-        calls: [
-          ["exec", { command: "touch a" }],
-          ["list_dir", { path: "." }],
-        ],
-      },
-      says("Denied."),
-    );
-    await site.configure({ tools: { approval: "everyone" } }).gateway();
-    site.telegram.say(MEMBER, "Go");
-    await site.sees(MEMBER, containing("✗ exec · denied: needs approval"), "Denied.");
-    expect(site.model.results[1]).toBe("(empty folder)");
-  });
-
   test('approval "nobody" gives a guest a member\'s workspace and tools, with a warning', async ({ site }) => {
     site.model.script = rounds(calls("exec", { command: "echo hi > a" }), says("Done."));
     const gateway = await site.configure({ ...OPEN, tools: { approval: "nobody" } }).gateway();
@@ -119,7 +138,15 @@ describe.concurrent("who gets in", () => {
     await site.configure({ tools: { exec: { allow_remote: false }, web_fetch: { enabled: false } } }).gateway();
     site.telegram.say(MEMBER, "Hi");
     await site.sees(MEMBER, "Hello.");
-    expect(offered(site)).toEqual(["read_file", "write_file", "edit_file", "append_file", "list_dir"]);
+    expect(offered(site)).toEqual([
+      "read_file",
+      "write_file",
+      "edit_file",
+      "append_file",
+      "list_dir",
+      "message",
+      "send_file",
+    ]);
     await site.run(["agent", "-m", "Hi"]);
     expect(offered(site)).toContain("exec");
   });

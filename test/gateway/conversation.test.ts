@@ -31,7 +31,17 @@ describe.concurrent("a conversation", () => {
     expect(headers.authorization).toBe(`Bearer ${API_KEY}`);
     expect(body.stream).toBe(true);
     expect(body.tools.map((tool) => tool.function.name)).toEqual([
-      ...["read_file", "write_file", "edit_file", "append_file", "list_dir", "exec", "web_fetch"],
+      ...[
+        "read_file",
+        "write_file",
+        "edit_file",
+        "append_file",
+        "list_dir",
+        "exec",
+        "web_fetch",
+        "message",
+        "send_file",
+      ],
     ]);
   });
 
@@ -187,11 +197,11 @@ describe.concurrent("a conversation", () => {
     expect(site.model.requests).toHaveLength(3);
   });
 
-  test("an attachment is named to the model, and a service message starts nothing", async ({ site }) => {
+  test("a sticker is named to the model, and a service message starts nothing", async ({ site }) => {
     site.model.script = echo;
     await site.configure().gateway();
     site.telegram.say(MEMBER, undefined, { pinned_message: {} });
-    site.telegram.say(MEMBER, undefined, { caption: "What is this?", photo: [{}] });
-    await site.sees(MEMBER, expect.stringMatching(/^Re: What is this\?\n\n\[Attached: photo\. .*cannot be opened/));
+    site.telegram.say(MEMBER, undefined, { sticker: { emoji: "👍" } });
+    await site.sees(MEMBER, "Re: [Sticker: 👍]");
   });
 });

@@ -318,7 +318,10 @@ describe.concurrent("one edited message", () => {
       site.release();
       await site.sees(MEMBER, containing("🔧 exec"), "Done.");
       await closed(site);
-      expect(site.telegram.calls.filter(({ faulted }) => faulted)).toHaveLength(1);
+      // One that is still there gets a different last edit, which takes its button away.
+      const edits = site.telegram.calls.filter(({ faulted }) => faulted).map(({ params }) => JSON.stringify(params));
+      expect(edits).toEqual([...new Set(edits)]);
+      expect(description.endsWith("not found") ? [1] : [1, 2]).toContain(edits.length);
     });
   }
 

@@ -132,6 +132,7 @@ describe.concurrent("when the model fails", () => {
 
   test("a refused turn keeps its calls, so that the model does not repeat them", async ({ site }) => {
     await ask(site, [calls("exec", { command: "echo refused-text" }), { status: 400 }]);
+    await site.answered(MEMBER, containing("refused the request"));
     site.telegram.say(MEMBER, "Another");
     await site.answered(MEMBER, "Hello.");
     expect(site.model.lastMessages[2].tool_calls[0].function.name).toBe("exec");

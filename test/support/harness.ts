@@ -7,7 +7,7 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import { test as base, expect } from "vitest";
 import { eventually, freePort } from "./http.ts";
 import { API_KEY, LocalModel } from "./model.ts";
-import { BOT_TOKEN, LocalTelegram } from "./telegram.ts";
+import { LocalTelegram } from "./telegram.ts";
 
 export const COMMAND = resolve(JSON.parse(readFileSync("package.json", "utf8")).bin.picoclaw);
 
@@ -25,13 +25,33 @@ class Site {
 
   constructor(folder, telegram, model, port) {
     Object.assign(this, { folder, telegram, model, port });
+    this.platforms = [telegram];
     this.home = join(folder, "home");
     this.workspace = join(this.home, "workspace");
     this.configPath = join(this.home, "config.json");
   }
 
+  /** Starts another local platform, which is checked and closed with the site. */
+  async add(Platform, options) {
+    const platform = await Platform.start(options);
+    this.platforms.push(platform);
+    return platform;
+  }
+
+  /** An entry of `channel_list`, with people 1 to 3 as members and no pacing. */
+  channelFor(platform, channel, settings) {
+    return {
+      enabled: true,
+      type: platform.constructor.type,
+      allow_from: [MEMBER, 2, 3].map((person) => platform.userId(person)),
+      rate_limit: { per_chat: 0, overall: 0 },
+      settings: { ...platform.settings, ...settings },
+      ...channel,
+    };
+  }
+
   /** Feedback is on and pacing is off, unless a test says otherwise. */
-  configure({ defaults, feedback, channel, settings, model, ...root } = {}) {
+  configure({ defaults, feedback, channel, settings, model, models = [], platform = this.telegram, ...root } = {}) {
     const config = {
       version: 3,
       agents: {
@@ -42,18 +62,11 @@ class Site {
           ...defaults,
         },
       },
-      model_list: [
-        { model_name: "test", model: "openai/test", api_base: this.model.url, api_keys: [API_KEY], ...model },
-      ],
-      channel_list: {
-        telegram: {
-          enabled: true,
-          allow_from: [MEMBER, 2, 3],
-          rate_limit: { per_chat: 0, overall: 0 },
-          settings: { token: BOT_TOKEN, base_url: this.telegram.url, ...settings },
-          ...channel,
-        },
-      },
+      model_list: ["test", ...models].map((name) => ({
+        ...{ model_name: name, model: `openai/${name}`, api_base: this.model.url, api_keys: [API_KEY] },
+        ...model,
+      })),
+      channel_list: { [platform.constructor.type]: this.channelFor(platform, channel, settings) },
       ...root,
     };
     writeTo(this.configPath, JSON.stringify(config, null, 2));
@@ -151,14 +164,15 @@ export const test = base.extend({
     const site = new Site(folder, await LocalTelegram.start(), await LocalModel.start(), await freePort());
     await use(site);
     await Promise.all(site.processes.map((running) => running.kill()));
-    site.telegram.close();
+    for (const platform of site.platforms) platform.close();
     site.model.close();
 
     // What must hold in every test, whatever it is about.
-    expect([...site.telegram.violations, ...site.model.violations]).toEqual([]);
+    expect([...site.platforms, site.model].flatMap(({ violations }) => violations)).toEqual([]);
     const printed = site.processes.map(({ stdout, stderr }) => stdout + stderr).join("\n");
-    const sent = JSON.stringify(site.telegram.calls.map(({ params }) => params));
-    for (const secret of [API_KEY, BOT_TOKEN.split(":")[1]]) expect(printed + sent).not.toContain(secret);
+    const sent = JSON.stringify(site.platforms.flatMap(({ requests }) => requests.map(({ body }) => body)));
+    for (const secret of [API_KEY, ...site.platforms.flatMap(({ secrets }) => secrets)])
+      expect(printed + sent).not.toContain(secret);
     expect(printed).not.toMatch(/^\s+at .+:\d+:\d+\)?$|failed unexpectedly|\(node:\d+\)/m);
   },
 });

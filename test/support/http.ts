@@ -43,5 +43,5 @@ export async function freePort() {
 
 /** Waits until `check` stops throwing. */
 export function eventually(check) {
-  return vi.waitFor(check, { timeout: 45_000, interval: 15 });
+  return vi.waitFor(check, { timeout: Number(process.env.WAIT_MS ?? 45_000), interval: 15 });
 }

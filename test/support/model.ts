@@ -1,3 +1,4 @@
+import { buffer } from "node:stream/consumers";
 import { sendJson, serve } from "./http.ts";
 
 export const API_KEY = "dummy-model-key-for-tests";
@@ -7,7 +8,33 @@ export const calls = (name, args, more) => ({ calls: [[name, args]], ...more });
 export const delta = (fields, finish_reason = null) => ({ choices: [{ index: 0, delta: fields, finish_reason }] });
 
 /** The person's own words in a user message. */
-export const wordsOf = (message) => message.content.split("\n\n<runtime_context>")[0];
+export const wordsOf = (message) => (message.content[0]?.text ?? message.content).split("\n\n<runtime_context>")[0];
+
+/** The pictures in a request, as `[mime, bytes]`. */
+export const picturesOf = ({ messages }) =>
+  messages
+    .flatMap(({ content }) => (Array.isArray(content) ? content.slice(1) : []))
+    .map(({ image_url: { url } }) => [/^data:([^;]*)/.exec(url)[1], Buffer.from(url.split(",")[1], "base64")]);
+
+export const echo = ({ messages }) => says(`Re: ${wordsOf(messages.at(-1))}`);
+
+/** A reply whose pieces are text, or promises to wait for in between. */
+export function slowly(...pieces) {
+  return {
+    events: [
+      ...pieces.map((piece) => (piece.then ? piece : delta({ content: piece }))),
+      delta({}, "stop"),
+      "data: [DONE]",
+    ],
+  };
+}
+
+function isContent(role, content) {
+  if (!Array.isArray(content)) return typeof content === "string" && content.isWellFormed();
+  const isPart = ({ type, text, image_url }) =>
+    type === "text" ? isContent(role, text) : /^data:image\/(jpeg|png|gif|webp);base64,[\w+/]+=*$/.test(image_url?.url);
+  return role === "user" && content.every(isPart);
+}
 
 /** Replies by the round that the request is in, so a request that is repeated gets the same reply. */
 export function rounds(...replies) {
@@ -24,7 +51,7 @@ function problemWith({ model, messages, tools }) {
   const seen = new Set();
   const unanswered = [];
   for (const { role, content, tool_calls, tool_call_id } of messages) {
-    if (typeof content !== "string" || !content.isWellFormed()) return `bad content in a ${role} message`;
+    if (!isContent(role, content)) return `bad content in a ${role} message`;
     if (role === "tool") {
       if (unanswered.shift() !== tool_call_id) return "a result without its call";
       continue;
@@ -73,10 +100,16 @@ export class LocalModel {
   /** Used, in order, before `script` is asked. */
   queue = [];
   script = () => says("Hello.");
+  /** What `/audio/transcriptions` was sent, each `{ model, name, bytes }`, and what it answers. */
+  recordings = [];
+  transcription = { status: 200, body: { text: "What time is it?" } };
 
   static async start(options) {
     const model = new LocalModel();
-    const { url, close } = await serve((request, raw, response) => model.#handle(request, raw, response), options);
+    const { url, close } = await serve((request, raw, response) => model.#handle(request, raw, response), {
+      ...options,
+      read: buffer,
+    });
     return Object.assign(model, { url: `${url}/v1`, close });
   }
 
@@ -89,7 +122,18 @@ export class LocalModel {
     return this.lastMessages.filter(({ role }) => role === "tool").map(({ content }) => content);
   }
 
-  async #handle(request, raw, response) {
+  async #transcribe({ headers }, bytes, response) {
+    const form = await new Response(bytes, { headers }).formData();
+    const file = form.get("file");
+    if (headers.authorization !== `Bearer ${API_KEY}` || !/\.(ogg|m4a|mp3|mp4|wav|webm)$/.test(file.name))
+      this.violations.push(`a transcription without its key, or of ${file.name}`);
+    this.recordings.push({ model: form.get("model"), name: file.name, bytes: Buffer.from(await file.arrayBuffer()) });
+    sendJson(response, this.transcription.status, this.transcription.body);
+  }
+
+  async #handle(request, bytes, response) {
+    if (request.url === "/v1/audio/transcriptions") return this.#transcribe(request, bytes, response);
+    const raw = bytes.toString();
     const record = { raw, body: JSON.parse(raw), headers: request.headers, at: performance.now(), response: "" };
     const serial = this.requests.push(record);
     const problem = request.url === "/v1/chat/completions" ? problemWith(record.body) : `no route ${request.url}`;
@@ -97,6 +141,9 @@ export class LocalModel {
       this.violations.push(problem);
       return sendJson(response, 400, { error: { message: problem } });
     }
+    response.on("close", () => {
+      record.cancelled = !response.writableEnded;
+    });
     const reply = this.queue.shift() ?? this.script(record.body);
     await reply.until;
     if (reply.status) {
@@ -106,6 +153,10 @@ export class LocalModel {
     }
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of reply.events ?? eventsOf(reply, serial)) {
+      if (event.then) {
+        await event;
+        continue;
+      }
       const line = `${typeof event === "string" ? event : `data: ${JSON.stringify(event)}`}\n\n`;
       record.response += line;
       response.write(line);

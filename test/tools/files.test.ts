@@ -20,6 +20,8 @@ test("the tools have PicoClaw's parameters", async ({ folder }) => {
       .map((name) => (required.includes(name) ? `${name}*` : name))
       .join(" ");
   expect(Object.fromEntries(tools.map(({ name, parameters }) => [name, described(parameters)]))).toEqual({
+    message: "content* channel chat_id reply_to_message_id",
+    send_file: "path* filename",
     read_file: "path* offset length",
     write_file: "path* content* overwrite",
     edit_file: "path* old_text* new_text*",

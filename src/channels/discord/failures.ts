@@ -1,9 +1,7 @@
 import { RESTJSONErrorCodes as Code, DiscordAPIError, GatewayCloseCodes, HTTPError, RateLimitError } from "discord.js";
 import { codeOf } from "../../text/errors.ts";
 import { ChannelError, type ChannelFailure } from "../channel.ts";
-
-/** No connection was made, so nothing can have been delivered. */
-const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT/;
+import { neverConnected } from "../network.ts";
 
 const REMEDIES: Readonly<Record<number, string>> = {
   [Code.MissingAccess]: "Give the bot View Channels there.",
@@ -59,7 +57,7 @@ export function discordFailure(error: unknown, channel: string): ChannelError {
     return new ChannelError(status === 502 || status === 504 ? "unknown" : "temporary", `Discord answered ${status}.`);
   }
   const code = error instanceof Error ? codeOf(error.cause) : undefined;
-  if (code && NOT_CONNECTED.test(code)) return new ChannelError("temporary", `Discord could not be reached (${code}).`);
+  if (code && neverConnected(code)) return new ChannelError("temporary", `Discord could not be reached (${code}).`);
   const aborted = error instanceof Error && error.name === "AbortError";
   return new ChannelError(
     "unknown",

@@ -1,11 +1,9 @@
 import { webApi } from "@slack/bolt";
 import { codeOf } from "../../text/errors.ts";
 import { ChannelError, type ChannelFailure } from "../channel.ts";
+import { neverConnected } from "../network.ts";
 
 export type TokenKey = "bot_token" | "app_token";
-
-/** No connection was made, so nothing can have been delivered. */
-const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT/;
 
 const BAD_TOKEN = [
   ...["not_authed", "invalid_auth", "token_revoked", "token_expired", "not_allowed_token_type"],
@@ -75,7 +73,7 @@ export function overload({ status, headers }: Response): ChannelError | undefine
 export function networkFailure(error: unknown): ChannelError {
   if (error instanceof ChannelError) return error;
   const code = codeOf(error instanceof Error ? error.cause : undefined);
-  if (code && NOT_CONNECTED.test(code)) return new ChannelError("temporary", `Slack could not be reached (${code}).`);
+  if (code && neverConnected(code)) return new ChannelError("temporary", `Slack could not be reached (${code}).`);
   const aborted = error instanceof Error && /^(Abort|Timeout)Error$/.test(error.name);
   return new ChannelError(
     "unknown",

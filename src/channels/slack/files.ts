@@ -1,5 +1,6 @@
 import type { Address } from "../../run/principal.ts";
 import { ChannelError, type Files, type Upload } from "../channel.ts";
+import { guarded } from "../network.ts";
 import { call, request, type SlackConfig } from "./api.ts";
 import { lacksScope, networkFailure } from "./failures.ts";
 
@@ -18,14 +19,6 @@ async function addressOf(config: SlackConfig, ref: string, signal: AbortSignal):
   return file?.url_private_download ?? file?.url_private ?? "";
 }
 
-async function* chunksOf({ body }: Response): AsyncIterable<Uint8Array> {
-  try {
-    yield* body ?? [];
-  } catch (error) {
-    throw networkFailure(error);
-  }
-}
-
 async function download(config: SlackConfig, ref: string, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
   const address = await addressOf(config, ref, signal);
   if (!isSlacks(address, config.settings.base_url))
@@ -38,7 +31,7 @@ async function download(config: SlackConfig, ref: string, signal: AbortSignal): 
   const { ok, status, headers } = response;
   // Slack answers a token that may not read files with its login page, and a 200. A real HTML file is an attachment.
   const isPage = headers.get("content-type")?.startsWith("text/html") && !headers.has("content-disposition");
-  if (ok && !isPage) return chunksOf(response);
+  if (ok && !isPage) return guarded(response.body, networkFailure);
   await response.body?.cancel().catch(() => {});
   throw new ChannelError(
     "permanent",

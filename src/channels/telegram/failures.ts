@@ -1,10 +1,8 @@
 import { GrammyError, HttpError } from "grammy";
 import { codeOf, messageOf } from "../../text/errors.ts";
 import { ChannelError } from "../channel.ts";
+import { neverConnected } from "../network.ts";
 import type { TelegramConfig } from "./api.ts";
-
-/** No connection was made, so nothing can have been delivered. */
-const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH)$|CERT|^proxy/;
 
 /** A 400 about where the message was to go. Any other may be about its markup, which Telegram refuses in many wordings. */
 const BAD_TARGET = /not found|rights|closed|deleted|can't be edited|upgraded|forbidden|id_invalid/i;
@@ -49,7 +47,7 @@ function refusal(error: GrammyError, channel: string): ChannelError {
 export function networkFailure(error: unknown, { name, settings }: TelegramConfig): ChannelError {
   const code = codeOf(error);
   const remedy = settings.proxy ? ` Check channel_list.${name}.settings.proxy.` : "";
-  if (code && NOT_CONNECTED.test(code))
+  if (code && (neverConnected(code) || code.startsWith("proxy")))
     return new ChannelError("temporary", `Telegram could not be reached (${code}).${remedy}`);
   if (error instanceof Error && error.name === "AbortError")
     return new ChannelError("unknown", `Telegram did not answer in time.${remedy}`);

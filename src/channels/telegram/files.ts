@@ -3,6 +3,7 @@ import http, { type Agent, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { InputFile } from "grammy";
 import { ChannelError, type Files } from "../channel.ts";
+import { guarded } from "../network.ts";
 import { apiSignal, type Client, type TelegramConfig } from "./api.ts";
 import { networkFailure, says, telegramFailure } from "./failures.ts";
 import { following, postedId, targetOf } from "./targets.ts";
@@ -20,16 +21,7 @@ async function get(url: string, agent: Agent | undefined, signal: AbortSignal): 
 export function telegramFiles({ api, agent }: Client, config: TelegramConfig): Files {
   const { base_url, token } = config.settings;
   // A download changes nothing, so it is always safe to repeat.
-  const broken = (error: unknown): never => {
-    throw new ChannelError("temporary", networkFailure(error, config).message);
-  };
-  async function* contentOf(response: IncomingMessage): AsyncGenerator<Uint8Array> {
-    try {
-      yield* response;
-    } catch (error) {
-      broken(error);
-    }
-  }
+  const broken = (error: unknown): ChannelError => new ChannelError("temporary", networkFailure(error, config).message);
 
   return {
     maxDownload: 20 * MEGABYTE,
@@ -41,9 +33,11 @@ export function telegramFiles({ api, agent }: Client, config: TelegramConfig): F
         throw new ChannelError("permanent", "Telegram lets a bot download files of up to 20 MB. Send a smaller one.");
       });
       if (!file_path) throw new ChannelError("permanent", "Telegram no longer has the file. Send it again.");
-      const response = await get(`${base_url}/file/bot${token}/${file_path}`, agent(), signal).catch(broken);
+      const response = await get(`${base_url}/file/bot${token}/${file_path}`, agent(), signal).catch((error: unknown) =>
+        Promise.reject(broken(error)),
+      );
       const { statusCode: status = 0 } = response;
-      if (status === 200) return contentOf(response);
+      if (status === 200) return guarded(response, broken);
       response.destroy();
       const failure = status === 429 || status >= 500 ? "temporary" : "permanent";
       throw new ChannelError(failure, `Telegram answered ${status} when asked for the file.`);

@@ -22,8 +22,12 @@ export class TerminalChannel implements Channel {
     private readonly colour: boolean,
   ) {}
 
-  get place(): Pick<Inbound, "from" | "chatKind"> {
-    return { from: { channel: TERMINAL, chat: this.chat }, chatKind: "direct" };
+  get place(): Pick<Inbound, "from" | "chatKind" | "sender"> {
+    return {
+      from: { channel: TERMINAL, chat: this.chat },
+      chatKind: "direct",
+      sender: { id: "operator", name: "operator" },
+    };
   }
 
   async listen(link: Link, signal: AbortSignal): Promise<void> {
@@ -35,7 +39,7 @@ export class TerminalChannel implements Channel {
   /** Hands in what the person typed. */
   async hear(id: string, text: string): Promise<void> {
     if (!this.#link) throw new Error("The terminal is not connected to a gateway.");
-    await this.#link.receive({ bot: TERMINAL, id, ...this.place, sender: { id: "operator", name: "operator" }, text });
+    await this.#link.receive({ bot: TERMINAL, id, ...this.place, text });
   }
 
   async send(_to: Address, { text, kind }: Post): Promise<string> {

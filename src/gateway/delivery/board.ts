@@ -1,11 +1,14 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import type { ToolFeedback } from "../../bus/messages.ts";
+import type { Tail, ToolFeedback } from "../../bus/messages.ts";
+import type { ChannelError, Content, Post } from "../../channels/channel.ts";
 import { backoffMs, pause } from "../../channels/waiting.ts";
-import type { ProgressMessage } from "../../store/progress-messages.ts";
-import type { RichText } from "../../text/rich.ts";
-import { fitTogether, type Look, msToNextTick, renderProgress } from "../feedback/render.ts";
-import { asChannelError, type Urgency } from "./courier.ts";
-import { type DeliveryParts, insist, MAX_BACKOFF_MS, markedIf, roomIn } from "./parts.ts";
+import { msToNextTick } from "../feedback/render.ts";
+import { asChannelError, isFinal, type Urgency } from "./courier.ts";
+import { mayRepeat } from "./fitting.ts";
+import { Layout, type Stretch } from "./layout.ts";
+import { LiveMessage, type Wanted } from "./live-message.ts";
+import { type DeliveryParts, insist } from "./parts.ts";
 
 /** Each may have left a copy in the chat. */
 const MAX_UNKNOWN_SENDS = 3;
@@ -13,24 +16,28 @@ const MAX_UNKNOWN_SENDS = 3;
 /** Short, since progress is worth little once it is late. */
 const MAX_SEND_BACKOFF_MS = 8000;
 
-type Stretch = Omit<ProgressMessage, "messageId">;
-
-interface Post extends ProgressMessage {
-  /** What the chat shows, as JSON. Undefined when that is not known. */
-  shown?: string;
-  state: "idle" | "editing" | "gone";
+interface Posted extends Stretch {
+  message: LiveMessage;
+  /** A placeholder or a draft that has not turned into a notice. */
+  spare: boolean;
 }
+
+type SendResult = "sent" | "paused" | "failed";
 
 /** Keeps one run's messages in a chat true to its newest feedback. */
 export class Board {
-  #feedback: ToolFeedback;
-  readonly #posts: Post[] = [];
+  #layout: Layout;
+  readonly #posts: Posted[] = [];
   /** The first notice that is neither sent nor dropped. */
   #next = 0;
   /** Notices below this may be in the chat without our knowing. */
   #doubtful: number;
   #sending = 0;
   #unknownSends = 0;
+  /** A tail is not worth a second try, which could leave two. */
+  #tailFailed = false;
+  /** The answer is `choosing` whether to take the draft, or has `chosen`. */
+  #answer?: "choosing" | "chosen";
   #tick?: NodeJS.Timeout;
   #restoring?: Promise<void>;
 
@@ -39,164 +46,208 @@ export class Board {
     feedback: ToolFeedback,
     private readonly onClosed: () => void,
   ) {
-    this.#feedback = feedback;
-    this.#doubtful = feedback.earlier;
-    if (feedback.earlier > 0) {
+    this.#layout = new Layout(parts.courier.channel, feedback);
+    this.#doubtful = this.#layout.earlier;
+    if (feedback.earlier !== undefined) {
       this.#restoring = this.#restore(Boolean(feedback.ended));
       parts.spawn(async () => this.#restoring);
     }
   }
 
+  get size(): number {
+    return this.#layout.notices.length;
+  }
+
   get hasUnsent(): boolean {
-    return this.#next < this.#feedback.notices.length;
+    return this.#next < this.size || this.#unsentTail !== undefined;
   }
 
   update(feedback: ToolFeedback): void {
-    this.#feedback = feedback;
+    this.#layout = new Layout(this.parts.courier.channel, feedback, this.#layout);
+    if (feedback.answered) this.#answer = "chosen";
     this.#refresh();
   }
 
-  /** Sends the notices that are not in the chat yet, in order. Returns soon after `giveUp`, whatever the platform does. */
-  async sendUnsent(urgency: Urgency): Promise<void> {
+  /**
+   * Sends what is not in the chat yet, in order. Once `place.end` is set, that is the notices before it and no more.
+   * Returns soon after `giveUp`, whatever the platform does.
+   */
+  async sendUnsent(urgency: Urgency, place: { end?: number }): Promise<void> {
     const { courier, spawn, stop } = this.parts;
     const { giveUp, hurry } = urgency;
+    const end = (): number => Math.min(place.end ?? this.size, this.size);
+    const due = (): boolean => (place.end === undefined ? this.hasUnsent : this.#next < end());
     await this.#restoring;
     let failures = 0;
     let heldUp = false;
     this.#unknownSends = 0;
-    while (this.hasUnsent && this.#unknownSends < MAX_UNKNOWN_SENDS) {
+    while (due() && this.#unknownSends < MAX_UNKNOWN_SENDS) {
       stop.throwIfAborted();
-      if (await courier.turn(this.#feedback.to, "notice", urgency)) heldUp = true;
-      if (giveUp.aborted) break;
+      if (await courier.turn(this.#layout.feedback.to, "notice", urgency)) heldUp = true;
+      if (giveUp.aborted || !due()) break;
       // A progress message that may still grow shares with nothing: it would fold the model's own words away.
-      const { separate, ended } = this.#feedback;
-      const sending = this.#send(this.#take(heldUp && (separate || (hurry.aborted && Boolean(ended)))), giveUp);
-      spawn(async () => void (await sending));
+      const { separate, ended } = this.#layout.feedback;
+      const share = heldUp && (separate || (hurry.aborted && Boolean(ended)));
+      const tail = this.#next < end() ? undefined : this.#unsentTail;
+      const sending: Promise<SendResult> = tail ? this.#sendTail(tail) : this.#sendNotices(share ? end() : 0, giveUp);
+      this.#sending++;
+      spawn(() => sending.then(() => this.#sent()));
       const result = await Promise.race([sending, once(giveUp, "abort")]);
       heldUp = result === "paused";
       if (result === "sent") failures = 0;
       if (result === "failed") await pause(backoffMs(++failures, MAX_SEND_BACKOFF_MS), giveUp);
     }
-    this.#drop(
-      this.#feedback.notices.length - this.#next,
-      giveUp.aborted ? "the answer waited 3 s" : "the sends failed",
-    );
-    this.#next = Math.max(this.#next, this.#feedback.notices.length);
+    this.#drop(end() - this.#next, giveUp.aborted ? "the answer waited 3 s" : "the sends failed");
+    this.#next = Math.max(this.#next, end());
     this.#refresh();
   }
 
+  /** Offers the draft to the answer, unless an edit of it that could land later is still out at `giveUp`. */
+  async handOver(giveUp: AbortSignal, adopt?: (messageId: string) => Promise<void>): Promise<void> {
+    this.#answer ??= "choosing";
+    await this.#restoring;
+    const draft = this.#answer === "choosing" ? this.#posts.find((post) => this.#isLastDraft(post)) : undefined;
+    if (draft && adopt) {
+      const { message } = draft;
+      if (message.inFlight && !giveUp.aborted) await Promise.race([message.inFlight, once(giveUp, "abort")]);
+      if (!message.inFlight && !message.gone) {
+        message.gone = true;
+        await adopt(message.id);
+      }
+    }
+    this.#answer = "chosen";
+    this.#refresh();
+  }
+
+  get #unsentTail(): Tail | undefined {
+    const { tail } = this.#layout.feedback;
+    if (!tail || this.#tailFailed || this.#answer) return undefined;
+    return this.#posts.some((post) => this.#showsTail(post)) ? undefined : tail;
+  }
+
+  #showsTail({ spare, firstNotice, beganAs }: Posted): boolean {
+    return spare && firstNotice === this.size && beganAs === this.#layout.feedback.tail?.kind;
+  }
+
+  #isLastDraft({ spare, firstNotice, beganAs }: Posted): boolean {
+    return spare && firstNotice === this.size && beganAs === "draft";
+  }
+
+  #wanted(post: Posted): Wanted {
+    const { tail, ended } = this.#layout.feedback;
+    if (!post.spare) return this.#layout.content(post);
+    if (this.#isLastDraft(post) && (ended || this.#answer)) return this.#answer === "chosen" ? "remove" : "leave";
+    if (tail && this.#showsTail(post)) return this.#layout.tailContent(tail);
+    // From here on it must not be taken for the tail again, whatever comes.
+    post.firstNotice = -1;
+    return "remove";
+  }
+
+  #add(stretch: Stretch, messageId: string, shown?: Content): Posted {
+    const { run, to } = this.#layout.feedback;
+    const owner = { run, to, wanted: (): Wanted => this.#wanted(post), settled: (): void => this.#refresh() };
+    const message = new LiveMessage(this.parts, messageId, shown, owner);
+    const post: Posted = { ...stretch, message, spare: stretch.beganAs !== "notice" };
+    this.#posts.push(post);
+    return post;
+  }
+
   async #restore(ended: boolean): Promise<void> {
-    const stored = await insist(this.parts, () => this.parts.store.progressMessages.of(this.#feedback.run));
-    for (const message of stored) {
-      this.#posts.push({ ...message, state: "idle" });
-      this.#next = message.firstNotice + message.notices;
+    const stored = await insist(this.parts, () => this.parts.store.progressMessages.of(this.#layout.feedback.run));
+    const covered = (index: number): boolean =>
+      stored.some(
+        ({ beganAs, firstNotice, notices }) =>
+          beganAs === "notice" && index >= firstNotice && index < firstNotice + notices,
+      ) || this.#posts.some((post) => !post.spare && post.firstNotice === index);
+    for (const { messageId, ...stretch } of stored) {
+      const post = this.#add(stretch, messageId);
+      if (post.spare && !covered(post.firstNotice) && this.#layout.mayBecomeNotice(post)) post.spare = false;
+      if (!post.spare) this.#next = Math.max(this.#next, post.firstNotice + post.notices);
     }
     // The answer may be in the chat already, and a notice must not come below it.
-    if (ended) this.#next = this.#feedback.notices.length;
+    if (ended) this.#next = this.size;
     this.#restoring = undefined;
     this.#refresh();
   }
 
-  /** The next notice; or, if they may `share`, as many as fit in one message. */
-  #take(share: boolean): Stretch {
-    const { notices } = this.#feedback;
-    const firstNotice = this.#next++;
-    while (share && this.hasUnsent && fitTogether(notices.slice(firstNotice, this.#next + 1).flat(), this.#look(false)))
-      this.#next++;
-    return { firstNotice, notices: this.#next - firstNotice, possibleRepeat: firstNotice < this.#doubtful };
+  /** Goes on after the answer has stopped waiting, so that a message that lands late is still known and closed. */
+  async #post(stretch: Stretch, { key, kind, ...content }: Post, sure: boolean): Promise<ChannelError | undefined> {
+    const { courier, store } = this.parts;
+    const { run, to } = this.#layout.feedback;
+    const sent = await courier.send(to, { key, kind, ...content }, this.#unknownSends).catch(asChannelError);
+    if (typeof sent !== "string") return sent;
+    await insist(this.parts, () => store.progressMessages.add(run, to.channel, { ...stretch, messageId: sent }));
+    this.#add(stretch, sent, sure ? content : undefined);
+    this.#takeOver();
+    this.#unknownSends = 0;
+    return undefined;
   }
 
-  /** Goes on after the answer has stopped waiting, so that a message that lands late is still known and closed. */
-  async #send(stretch: Stretch, giveUp: AbortSignal): Promise<"sent" | "paused" | "failed"> {
-    const { courier, store } = this.parts;
-    const { run, to } = this.#feedback;
-    const text = this.#textOf(stretch);
-    this.#sending++;
-    try {
-      const sent = await courier.send(to, text, "notice", this.#unknownSends).catch(asChannelError);
-      if (typeof sent === "string") {
-        const message = { ...stretch, messageId: sent };
-        await insist(this.parts, () => store.progressMessages.add(run, to.channel, message));
-        this.#posts.push({ ...message, shown: JSON.stringify(text), state: "idle" });
-        this.#unknownSends = 0;
-        return "sent";
-      }
-      if (sent.failure === "unknown") {
-        this.#doubtful = Math.max(this.#doubtful, this.#next);
-        this.#unknownSends++;
-      }
-      if (giveUp.aborted || sent.failure === "permanent" || sent.failure === "markup")
-        this.#drop(stretch.notices, sent.message);
-      else this.#next = stretch.firstNotice;
-      return sent.retryAfterMs === undefined ? "failed" : "paused";
-    } finally {
-      this.#sending--;
-      this.#refresh();
+  #sent(): void {
+    this.#sending--;
+    this.#refresh();
+  }
+
+  async #sendTail(tail: Tail): Promise<SendResult> {
+    const stretch = { firstNotice: this.size, notices: 1, possibleRepeat: false, beganAs: tail.kind };
+    // A draft is the answer's own message, so it is the one that makes a sound.
+    const kind = tail.kind === "draft" ? "answer" : "placeholder";
+    const error = await this.#post(stretch, { ...this.#layout.tailContent(tail), kind, key: randomUUID() }, true);
+    if (error?.retryAfterMs !== undefined) return "paused";
+    this.#tailFailed ||= error !== undefined;
+    return "sent";
+  }
+
+  /** The next notice, and with it as many of those before `shareUpTo` as fit in one message. */
+  async #sendNotices(shareUpTo: number, giveUp: AbortSignal): Promise<SendResult> {
+    const { channel } = this.parts.courier;
+    const layout = this.#layout;
+    const firstNotice = this.#next++;
+    while (this.#next < shareUpTo && layout.mayShare(firstNotice, this.#next + 1)) this.#next++;
+    const doubtful = firstNotice < this.#doubtful;
+    const possibleRepeat = doubtful && mayRepeat(channel, layout.notices[firstNotice]?.[0]?.at ?? 0);
+    const stretch = { firstNotice, notices: this.#next - firstNotice, possibleRepeat, beganAs: "notice" } as const;
+    const post = { ...layout.content(stretch), kind: "notice", key: `${layout.feedback.run}/${firstNotice}` } as const;
+    // A platform that knows the key gives back the earlier message, with its earlier text.
+    const error = await this.#post(stretch, post, !doubtful || !channel.dedupesForMs);
+    if (!error || error.failure === "away") return "sent";
+    if (error.failure === "unknown") {
+      this.#doubtful = Math.max(this.#doubtful, firstNotice + stretch.notices);
+      this.#unknownSends++;
     }
+    if (giveUp.aborted || isFinal(error)) this.#drop(stretch.notices, error.message);
+    else this.#next = firstNotice;
+    return error.retryAfterMs === undefined ? "failed" : "paused";
   }
 
   #drop(count: number, reason: string): void {
-    const { run, to } = this.#feedback;
+    const { run, to } = this.#layout.feedback;
     if (count > 0)
       this.parts.log.warn("Dropped tool feedback", { count, reason, channel: to.channel, chat_id: to.chat, run });
   }
 
-  #look(last: boolean): Look {
-    const { separate, ended } = this.#feedback;
-    return { separate, ended: last ? ended : undefined, now: Date.now(), maxLength: roomIn(this.parts.courier) };
-  }
-
-  #textOf({ firstNotice, notices: count, possibleRepeat }: Stretch): RichText {
-    const { notices } = this.#feedback;
-    const end = firstNotice + count;
-    return markedIf(
-      possibleRepeat,
-      renderProgress(notices.slice(firstNotice, end).flat(), this.#look(end >= notices.length)),
+  /** Lets a placeholder or a draft become the notice that has come in its place. */
+  #takeOver(): void {
+    const post = this.#posts.find(
+      ({ spare, firstNotice, message }) => spare && firstNotice === this.#next && !message.gone,
     );
-  }
-
-  #isStale(post: Post): boolean {
-    return post.shown !== JSON.stringify(this.#textOf(post));
+    if (!post || !this.#layout.mayBecomeNotice(post)) return;
+    post.spare = false;
+    this.#next++;
   }
 
   #refresh(): void {
     const { spawn, store, stop } = this.parts;
-    const { run, notices, separate, ended } = this.#feedback;
+    const { run, separate, ended } = this.#layout.feedback;
     clearTimeout(this.#tick);
     if (this.#restoring || stop.aborted) return;
-    for (const post of this.#posts) {
-      if (post.state !== "idle" || !this.#isStale(post)) continue;
-      post.state = "editing";
-      spawn(() => this.#edit(post));
-    }
-    const tickIn = separate || ended ? undefined : msToNextTick(notices.at(-1) ?? [], Date.now());
+    this.#takeOver();
+    for (const { message } of this.#posts) message.refresh();
+    const tickIn = separate || ended ? undefined : msToNextTick(this.#layout.notices.at(-1) ?? [], Date.now());
     if (tickIn !== undefined) this.#tick = setTimeout(() => this.#refresh(), tickIn).unref();
-    if (!ended || this.hasUnsent || this.#sending > 0 || this.#posts.some(({ state }) => state === "editing")) return;
+    const open = (post: Posted): boolean => post.message.busy || (this.#isLastDraft(post) && this.#answer !== "chosen");
+    if (!ended || this.hasUnsent || this.#sending > 0 || this.#posts.some(open)) return;
     this.onClosed();
     if (this.#posts.splice(0).length > 0) spawn(() => insist(this.parts, () => store.progressMessages.close(run)));
-  }
-
-  /** One edit is in flight per message, and its text is worked out after the wait, so the newest always wins. */
-  async #edit(post: Post): Promise<void> {
-    const { courier, log, stop } = this.parts;
-    const { run, to } = this.#feedback;
-    for (let failures = 0; post.state === "editing" && this.#isStale(post); ) {
-      await courier.turn(to, "edit");
-      stop.throwIfAborted();
-      const text = this.#textOf(post);
-      const error = await courier.edit(to, post.messageId, text).catch(asChannelError);
-      post.shown = error ? undefined : JSON.stringify(text);
-      if (!error) continue;
-      log.warn("A progress message could not be edited", {
-        channel: to.channel,
-        chat_id: to.chat,
-        error: error.message,
-        run,
-      });
-      if (error.failure === "permanent" || error.failure === "markup") post.state = "gone";
-      else if (error.retryAfterMs === undefined) await pause(backoffMs(++failures, MAX_BACKOFF_MS), stop);
-    }
-    if (post.state === "editing") post.state = "idle";
-    this.#refresh();
   }
 }

@@ -1,11 +1,12 @@
-import { type Channel, ChannelError, type Post } from "../../channels/channel.ts";
+import { type Channel, ChannelError, type Content, type Post, type Upload } from "../../channels/channel.ts";
 import { pause, within } from "../../channels/waiting.ts";
 import type { Address } from "../../run/principal.ts";
 import { messageOf } from "../../text/errors.ts";
-import { type RichText, unstyled } from "../../text/rich.ts";
+import { unstyled } from "../../text/rich.ts";
 import { Bucket, type Priority } from "./bucket.ts";
 
 const REQUEST_TIMEOUT_MS = 10_000;
+const UPLOAD_TIMEOUT_MS = 120_000;
 const MAX_REQUEST_TIMEOUT_MS = 160_000;
 
 export interface Urgency {
@@ -17,6 +18,11 @@ export interface Urgency {
 
 export function asChannelError(error: unknown): ChannelError {
   return error instanceof ChannelError ? error : new ChannelError("unknown", messageOf(error));
+}
+
+/** Trying again will not help. */
+export function isFinal({ failure }: ChannelError): boolean {
+  return failure === "permanent" || failure === "markup";
 }
 
 /** Makes one channel's calls: at its pace, within a timeout, and never during a pause that the platform asked for. */
@@ -49,18 +55,29 @@ export class Courier {
   }
 
   /** Each earlier try with an unknown outcome doubles the timeout, or a slow platform would get copies without end. */
-  send(to: Address, text: RichText, kind: Post["kind"], unknownTries: number): Promise<string> {
+  send(to: Address, post: Post, unknownTries: number): Promise<string> {
     const timeoutMs = Math.min(REQUEST_TIMEOUT_MS * 2 ** unknownTries, MAX_REQUEST_TIMEOUT_MS);
-    return this.#withPlainFallback(
-      to,
-      text,
-      (shown, signal) => this.channel.send(to, { text: shown, kind, key: "" }, signal),
-      timeoutMs,
-    );
+    return this.#withPlainFallback(to, post, (shown, signal) => this.channel.send(to, shown, signal), timeoutMs);
   }
 
-  edit(to: Address, id: string, text: RichText): Promise<void> {
-    return this.#withPlainFallback(to, text, (shown, signal) => this.channel.edit(to, id, { text: shown }, signal));
+  edit(to: Address, id: string, content: Content): Promise<void> {
+    return this.#withPlainFallback(to, content, (shown, signal) => this.channel.edit(to, id, shown, signal));
+  }
+
+  remove(to: Address, id: string): Promise<void> {
+    return this.#call(to, async (signal) => this.channel.remove?.(to, id, signal));
+  }
+
+  async upload(to: Address, file: Upload): Promise<string> {
+    const { files } = this.channel;
+    if (!files) throw new ChannelError("permanent", "This channel takes no files.");
+    return this.#call(to, (signal) => files.upload(to, file, signal), UPLOAD_TIMEOUT_MS);
+  }
+
+  async directChat(user: Address): Promise<string> {
+    const chat = await this.#call(user, async (signal) => this.channel.directChat?.(user.chat, signal));
+    if (!chat) throw new ChannelError("permanent", "This channel cannot open a direct chat.");
+    return chat;
   }
 
   /** Typing takes no turn: platforms do not count it as a message. */
@@ -69,17 +86,17 @@ export class Courier {
     if (typing && this.#pauseLeft(to.chat) <= 0) await this.#call(to, (signal) => typing.show(to, signal));
   }
 
-  async #withPlainFallback<Result>(
+  async #withPlainFallback<Shown extends Content, Result>(
     to: Address,
-    text: RichText,
-    call: (text: RichText, signal: AbortSignal) => Promise<Result>,
+    content: Shown,
+    call: (content: Shown, signal: AbortSignal) => Promise<Result>,
     timeoutMs?: number,
   ): Promise<Result> {
     try {
-      return await this.#call(to, (signal) => call(text, signal), timeoutMs);
+      return await this.#call(to, (signal) => call(content, signal), timeoutMs);
     } catch (error) {
       if (asChannelError(error).failure !== "markup") throw error;
-      return this.#call(to, (signal) => call(unstyled(text), signal), timeoutMs);
+      return this.#call(to, (signal) => call({ ...content, text: unstyled(content.text) }, signal), timeoutMs);
     }
   }
 

@@ -5,7 +5,7 @@ import { messageOf } from "../../text/errors.ts";
 import { Board } from "./board.ts";
 import { Courier } from "./courier.ts";
 import { Lane } from "./lane.ts";
-import type { DeliveryParts } from "./parts.ts";
+import { type DeliveryParts, insist } from "./parts.ts";
 
 /** The way out for one channel: takes its messages from the bus and gets them into the chats. */
 export class Delivery {
@@ -20,20 +20,25 @@ export class Delivery {
   }
 
   readonly receive = (message: Outbound): void => {
-    switch (message.kind) {
-      case "typing":
-        this.#startTyping(message.run, message.to);
-        break;
-      case "tool_feedback":
-        this.#show(message);
-        break;
-      case "answer":
-        clearInterval(this.#typing.get(message.run));
-        this.#typing.delete(message.run);
-        this.#laneTo(message.to).push(message);
-        break;
+    const { run, to } = message;
+    if (message.kind === "tool_feedback") this.#show(message);
+    else if (message.kind === "typing" && message.on) this.#startTyping(run, to);
+    else if (message.kind === "typing") this.#stopTyping(run, to);
+    else if (message.kind !== "answer") this.#laneTo(to).pushEntry(message);
+    else {
+      this.#stopTyping(run, to);
+      this.#laneTo(to).pushEntry(message, this.#boards.get(run));
     }
   };
+
+  /** Sends what was kept for a chat that nobody was connected to. */
+  returned(chat: string): void {
+    const { store, courier } = this.#parts;
+    this.#spawn(async () => {
+      const pending = await insist(this.#parts, () => store.outbox.pending({ channel: courier.channel.name }));
+      for (const entry of pending) if (entry.to.chat === chat) this.receive(entry);
+    });
+  }
 
   /** Resolves when nothing is on its way. */
   async drained(): Promise<void> {
@@ -45,7 +50,7 @@ export class Delivery {
     const board = this.#boards.get(run) ?? new Board(this.#parts, feedback, () => this.#boards.delete(run));
     this.#boards.set(run, board);
     board.update(feedback);
-    if (board.hasUnsent) this.#laneTo(to).push(board);
+    if (board.hasUnsent) this.#laneTo(to).pushNotices(board);
   }
 
   #laneTo({ chat, thread }: Address): Lane {
@@ -66,6 +71,11 @@ export class Delivery {
     };
     this.#typing.set(run, setInterval(show, typing.everyMs).unref());
     show();
+  }
+
+  #stopTyping(run: string, to: Address): void {
+    clearInterval(this.#typing.get(run));
+    if (this.#typing.delete(run)) this.#parts.courier.channel.typing?.hide?.(to);
   }
 
   #spawn(work: () => Promise<void>): void {

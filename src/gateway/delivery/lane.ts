@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import type { OutboxEntry } from "../../store/outbox.ts";
-import { deliverAnswer } from "./answer.ts";
-import { Board } from "./board.ts";
+import type { Board } from "./board.ts";
 import type { Urgency } from "./courier.ts";
+import { deliver } from "./entry.ts";
 import type { DeliveryParts } from "./parts.ts";
 
 /** The longest that an answer waits for the notices ahead of it. */
@@ -35,9 +35,12 @@ class Patience {
   }
 }
 
+/** A board's notices up to `end`, which is fixed once something queues behind them; or an entry, with its run's board. */
+type Item = { board: Board; end?: number; entry?: undefined } | { entry: OutboxEntry; board?: Board };
+
 /** New messages for one chat or topic, sent one at a time in the order they were published. Edits do not queue here. */
 export class Lane {
-  readonly #queue: (Board | OutboxEntry)[] = [];
+  readonly #queue: Item[] = [];
   #patience?: Patience;
 
   constructor(
@@ -45,17 +48,28 @@ export class Lane {
     private readonly onEmpty: () => void,
   ) {}
 
-  push(item: Board | OutboxEntry): void {
-    if (this.#queue.includes(item, 1)) return;
+  pushNotices(board: Board): void {
+    const queued = this.#queue.some(
+      (item, index) => index > 0 && !item.entry && item.board === board && item.end === undefined,
+    );
+    if (!queued) this.#push({ board });
+  }
+
+  pushEntry(entry: OutboxEntry, board?: Board): void {
+    for (const item of this.#queue) if (!item.entry) item.end ??= item.board.size;
+    this.#patience?.start();
+    this.#push({ entry, board });
+  }
+
+  #push(item: Item): void {
     this.#queue.push(item);
-    if (!(item instanceof Board)) this.#patience?.start();
     if (this.#queue.length === 1) this.parts.spawn(() => this.#drain());
   }
 
   async #drain(): Promise<void> {
     for (let item = this.#queue[0]; item; item = this.#queue[0]) {
       try {
-        await (item instanceof Board ? this.#sendNotices(item) : this.#sendAnswer(item));
+        await (item.entry ? this.#sendEntry(item.entry, item.board) : this.#sendNotices(item));
       } catch (error) {
         if (this.parts.stop.aborted) return;
         // Reported like any other fault in the background, while the messages behind it go on.
@@ -67,16 +81,17 @@ export class Lane {
     this.onEmpty();
   }
 
-  #sendNotices(board: Board): Promise<void> {
+  #sendNotices(item: { board: Board; end?: number }): Promise<void> {
     this.#patience ??= new Patience();
-    if (this.#queue.some((item) => !(item instanceof Board))) this.#patience.start();
-    return board.sendUnsent(this.#patience.urgency);
+    if (this.#queue.some(({ entry }) => entry)) this.#patience.start();
+    return item.board.sendUnsent(this.#patience.urgency, item);
   }
 
-  #sendAnswer(answer: OutboxEntry): Promise<void> {
-    const patience = this.#patience;
-    this.#patience = undefined;
+  async #sendEntry(entry: OutboxEntry, board?: Board): Promise<void> {
     // The notices have used up the chat's pace, and waiting for it to return is still waiting for them.
-    return deliverAnswer(this.parts, answer, patience?.urgency.giveUp).finally(() => patience?.cancel());
+    const patience = this.#patience ?? (board && new Patience());
+    this.#patience = undefined;
+    patience?.start();
+    await deliver(this.parts, entry, { board, giveUp: patience?.urgency.giveUp }).finally(() => patience?.cancel());
   }
 }

@@ -1,19 +1,18 @@
 import type { Notice, ProgressStep } from "../../bus/messages.ts";
-import { parseMarkdown } from "../../channels/markdown/parse.ts";
-import { split } from "../../channels/markdown/split.ts";
 import type { EventOf, FeedbackSettings, RunEvent } from "../../run/events.ts";
 import { argumentsOf, callsOf, type ToolCall, textOf } from "../../run/messages.ts";
 import type { FailureKind } from "../../run/model.ts";
+import { samePlace } from "../../run/principal.ts";
 import type { RunState } from "../../run/state.ts";
+import { counted } from "../../text/amounts.ts";
 import { clip, firstLine } from "../../text/clip.ts";
 import { escapeControls } from "../../text/controls.ts";
 import { formatDuration } from "../../text/duration.ts";
 import type { Masker } from "../../text/mask.ts";
 
-const MAX_REASON_LENGTH = 120;
+type CallStep = Extract<ProgressStep, { kind: "call" }>;
 
-/** Fits in one message on every platform. */
-const MAX_INTERIM_LENGTH = 1500;
+const MAX_REASON_LENGTH = 120;
 
 const RETRY_CAUSES: Readonly<Partial<Record<FailureKind, string>>> = {
   rate_limit: "is rate limited",
@@ -30,20 +29,20 @@ export function argumentsPreview(call: ToolCall, maxLength: number, masker: Mask
 
 function withStep(notices: readonly Notice[], step: ProgressStep, { separate }: FeedbackSettings): readonly Notice[] {
   const last = notices.at(-1);
-  if (separate || !last || last[0]?.kind === "interim") return [...notices, [step]];
+  if (separate || !last || last.at(-1)?.closes) return [...notices, [step]];
   return notices.with(-1, [...last, step]);
 }
 
-function withResult(notices: readonly Notice[], event: EventOf<"tool.finished">, masker: Masker): readonly Notice[] {
+function closed(notices: readonly Notice[]): readonly Notice[] {
   const last = notices.at(-1);
   const step = last?.at(-1);
-  if (!last || step?.kind !== "call") return notices;
-  const { outcome, durationMs, body } = event;
-  const reason =
-    outcome === "ok"
-      ? undefined
-      : clip(escapeControls(firstLine(masker.text(body.reason ?? body.text))), MAX_REASON_LENGTH);
-  return notices.with(-1, last.with(-1, { ...step, result: { outcome, durationMs, reason } }));
+  return last && step ? notices.with(-1, last.with(-1, { ...step, closes: true })) : notices;
+}
+
+function resultOf({ outcome, durationMs, body }: EventOf<"tool.finished">, masker: Masker): CallStep["result"] {
+  if (outcome === "ok") return { outcome, durationMs };
+  const reason = clip(escapeControls(firstLine(masker.text(body.reason ?? body.text))), MAX_REASON_LENGTH);
+  return { outcome, durationMs, reason };
 }
 
 function retryNote({ failure: failed }: RunState, { until, at }: EventOf<"run.waiting">): string {
@@ -59,30 +58,54 @@ export function noticesAfter(
   before: RunState,
   masker: Masker,
 ): readonly Notice[] {
-  const settings = before.start.feedback;
+  const { feedback: settings, streaming, replyTo } = before.start;
+  const { at } = event;
+  // Text that was streamed has been seen, so it stays even where calls are not shown.
+  if (event.type === "model.replied" && (settings || streaming)) {
+    const markdown = masker.prose(textOf(event.body.message));
+    const interim = callsOf(event.body.message).length > 0 && markdown.trim();
+    return interim ? [...notices, [{ kind: "interim", markdown, at, closes: true }]] : notices;
+  }
   if (!settings) return notices;
+
   const note = (text: string): readonly Notice[] =>
-    settings.separate ? notices : withStep(notices, { kind: "note", text }, settings);
+    settings.separate ? notices : withStep(notices, { kind: "note", text, at }, settings);
+  /** Changes the first open call's step, which is added if it is not shown yet. */
+  const withCall = (change: Partial<CallStep>): readonly Notice[] => {
+    const [call] = before.openCalls;
+    const last = notices.at(-1);
+    const step = last?.at(-1);
+    if (!call) return notices;
+    if (last && step?.kind === "call" && step.id === call.id)
+      return notices.with(-1, last.with(-1, { ...step, ...change }));
+    const preview = argumentsPreview(call, settings.maxArgsLength, masker);
+    return withStep(
+      notices,
+      { kind: "call", id: call.id, tool: call.name, arguments: preview, at, ...change },
+      settings,
+    );
+  };
   switch (event.type) {
-    case "model.replied": {
-      const { message } = event.body;
-      if (callsOf(message).length === 0) return notices;
-      const parts = split(parseMarkdown(masker.prose(textOf(message))), MAX_INTERIM_LENGTH);
-      return parts.length > 0 ? [...notices, ...parts.map((text): Notice => [{ kind: "interim", text }])] : notices;
-    }
-    case "tool.started": {
-      const [call] = before.openCalls;
+    case "approval.requested":
+      return withCall({});
+    case "tool.started":
       // A call that is run again after a crash keeps its step.
-      if (!call || before.startedCall) return notices;
-      const preview = argumentsPreview(call, settings.maxArgsLength, masker);
-      return withStep(notices, { kind: "call", tool: call.name, arguments: preview, startedAt: event.at }, settings);
+      return before.startedCall ? notices : withCall({ startedAt: at });
+    case "tool.finished": {
+      if (!before.startedCall && !before.approval && event.outcome !== "denied") return notices;
+      const after = withCall({ result: resultOf(event, masker) });
+      return event.forwarded && samePlace(event.forwarded.to, replyTo) ? closed(after) : after;
     }
-    case "tool.finished":
-      return before.startedCall ? withResult(notices, event, masker) : notices;
+    case "run.steered": {
+      const skipped = before.steering.length > 0 ? 0 : before.openCalls.length;
+      return closed(note(`A new message came in${skipped ? `; skipping ${counted(skipped, "call")}` : ""}`));
+    }
     case "run.waiting":
       return note(retryNote(before, event));
     case "context.compacted":
       return note("The context window is full; retrying without older messages");
+    case "images.dropped":
+      return note("The model refused the picture; retrying without it");
     default:
       return notices;
   }

@@ -1,9 +1,10 @@
-import type { Notice, Outbound, ToolFeedback } from "../../bus/messages.ts";
+import type { Notice, Outbound, Tail, ToolFeedback } from "../../bus/messages.ts";
 import type { RunEvent } from "../../run/events.ts";
-import { apply, type RunState } from "../../run/state.ts";
+import { apply, awaitsApproval, type RunState } from "../../run/state.ts";
 import type { StoredRun } from "../../store/journal.ts";
 import type { Masker } from "../../text/mask.ts";
 import type { View } from "../recorder.ts";
+import { Drafts } from "./draft.ts";
 import { noticesAfter } from "./progress.ts";
 
 function noticesOf(events: readonly RunEvent[], masker: Masker): { notices: readonly Notice[]; state?: RunState } {
@@ -19,33 +20,60 @@ function noticesOf(events: readonly RunEvent[], masker: Masker): { notices: read
 /** Tells the chat that a run is working, and what on. */
 export function feedbackView(publish: (message: Outbound) => void, masker: Masker): View {
   return (run, past) => {
-    let { notices, state: before } = noticesOf(past, masker);
-    const earlier = notices.length;
+    let { notices, state } = noticesOf(past, masker);
+    const earlier = past.length > 0 ? notices.length : undefined;
+    let draft: Tail | undefined;
+    let drafts: Drafts | undefined;
+    let typing: boolean | undefined;
     let first = true;
-    return (event, state) => {
-      const { replyTo: to, feedback } = state.start;
-      const previous = notices;
-      if (before) notices = noticesAfter(notices, event, before, masker);
-      if (first && !state.end) publish({ kind: "typing", run, to });
-      if (feedback && notices.length > 0 && (first || notices !== previous || state.end)) {
-        publish({
-          kind: "tool_feedback",
-          run,
-          to,
-          separate: feedback.separate,
-          notices,
-          earlier,
-          ended: state.end?.status,
+
+    function show({ start, end }: RunState): void {
+      const { replyTo: to, feedback, placeholder, streaming } = start;
+      if (notices.length === 0 && !placeholder && !streaming) return;
+      const waiting: Tail | undefined =
+        placeholder && notices.length === 0 ? { kind: "placeholder", markdown: placeholder } : undefined;
+      const tail = end ? undefined : (draft ?? waiting);
+      publish({
+        kind: "tool_feedback",
+        run,
+        to,
+        separate: feedback?.separate ?? false,
+        notices,
+        tail,
+        earlier,
+        ended: end?.status,
+      });
+    }
+
+    return {
+      saw(event, after) {
+        const previous = { notices, draft };
+        if (state) notices = noticesAfter(notices, event, state, masker);
+        state = after;
+        drafts?.reset();
+        // The draft of a last reply stays, for the answer to take over.
+        if (event.type !== "model.replied" || after.openCalls.length > 0) draft = undefined;
+        const working = !after.end && !awaitsApproval(after);
+        if (working !== typing) publish({ kind: "typing", run, to: after.start.replyTo, on: working });
+        typing = working;
+        if (first || notices !== previous.notices || draft !== previous.draft || after.end) show(after);
+        first = false;
+      },
+      writing(text) {
+        if (!state?.start.streaming) return;
+        drafts ??= new Drafts(state.start.streaming, masker, (markdown) => {
+          draft = { kind: "draft", markdown };
+          if (state) show(state);
         });
-      }
-      before = state;
-      first = false;
+        drafts.writing(text);
+      },
+      close: () => drafts?.reset(),
     };
   };
 }
 
 /** The last word on a run that has ended, for messages that a crash left open. */
-export function closingFeedback(run: StoredRun, masker: Masker): ToolFeedback {
+export function closingFeedback(run: StoredRun, masker: Masker, answered: boolean): ToolFeedback {
   const { notices } = noticesOf(run.whole ? run.events : [], masker);
   const end = run.events.at(-1);
   return {
@@ -54,7 +82,8 @@ export function closingFeedback(run: StoredRun, masker: Masker): ToolFeedback {
     to: run.start.replyTo,
     separate: run.start.feedback?.separate ?? false,
     notices,
-    earlier: Math.max(1, notices.length),
+    earlier: notices.length,
+    answered,
     ended: end?.type === "run.ended" ? end.status : "failed",
   };
 }

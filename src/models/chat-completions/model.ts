@@ -11,13 +11,18 @@ export function chatCompletionsModel(endpoint: Endpoint): Model {
   url.pathname = `${url.pathname.replace(/\/$/, "")}/chat/completions`;
   return {
     ref,
-    async complete(request, { signal, sending }) {
+    async complete(request, { signal, sending, writing }) {
       const body = requestBody(endpoint, request);
       await sending(body);
       const exchange = new Exchange();
       const reader = new ReplyReader();
+      const onData = (data: string): boolean => {
+        const done = reader.read(data);
+        writing?.(reader.textSoFar);
+        return done;
+      };
       try {
-        await exchange.run({ url, headers, body, timeoutMs, signal, onData: reader.read });
+        await exchange.run({ url, headers, body, timeoutMs, signal, onData });
         return { ok: true, ...reader.reply(ref.provider), response: exchange.received, usage: reader.usage };
       } catch (error) {
         if (!(error instanceof ModelError)) throw error;

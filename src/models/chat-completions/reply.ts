@@ -80,6 +80,8 @@ export class ReplyReader {
     return data.trim() === "[DONE]";
   };
 
+  readonly textSoFar = (): string => withoutThoughts(this.#content).content;
+
   /** Throws a ModelError unless a whole reply, with something in it, has been read. */
   reply(provider: string): { message: AssistantMessage; finish: FinishReason } {
     if (!this.#started && !this.#complete)

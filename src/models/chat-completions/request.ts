@@ -60,11 +60,13 @@ function wireReasoning(message: AssistantMessage, provider: string): object {
 function wireMessage(message: Message, ids: ReadonlyMap<string, string>, provider: string): object {
   const text = textOf(message).toWellFormed();
   switch (message.role) {
-    case "user":
-      return {
-        role: "user",
-        content: `${text}\n\n<runtime_context>${JSON.stringify(message.context)}</runtime_context>`,
-      };
+    case "user": {
+      const words = `${text}\n\n<runtime_context>${JSON.stringify(message.context)}</runtime_context>`;
+      const images = message.parts
+        .filter((part) => part.type === "image")
+        .map(({ mime, data }) => ({ type: "image_url", image_url: { url: `data:${mime};base64,${data}` } }));
+      return { role: "user", content: images.length > 0 ? [{ type: "text", text: words }, ...images] : words };
+    }
     case "tool": {
       const content = message.outcome === "ok" ? text || "(empty)" : `Error: ${text}`;
       return { role: "tool", tool_call_id: ids.get(message.callId), content };
@@ -79,6 +81,12 @@ function wireMessage(message: Message, ids: ReadonlyMap<string, string>, provide
       };
     }
   }
+}
+
+/** Steering puts a person's message right after a tool's result, an order that Mistral refuses. */
+function bridge(before: Message | undefined, message: Message, provider: string): object[] {
+  const needed = provider === "mistral" && before?.role === "tool" && message.role === "user";
+  return needed ? [{ role: "assistant", content: "(A new message has come in.)" }] : [];
 }
 
 export function requestBody({ ref, maxTokensField, extraBody }: Endpoint, request: ModelRequest): string {
@@ -96,7 +104,10 @@ export function requestBody({ ref, maxTokensField, extraBody }: Endpoint, reques
     ...(tools.length > 0 && { tools }),
     messages: [
       { role: "system", content: request.system },
-      ...request.messages.map((message) => wireMessage(message, ids, ref.provider)),
+      ...request.messages.flatMap((message, index) => [
+        ...bridge(request.messages[index - 1], message, ref.provider),
+        wireMessage(message, ids, ref.provider),
+      ]),
     ],
     ...extraBody,
   });

@@ -1,0 +1,81 @@
+import { join } from "node:path";
+import type { Channel } from "../channels/channel.ts";
+import type { ChannelConfig } from "../config/channels.ts";
+import type { Attachment } from "../gateway/attachment.ts";
+import { sessionRule } from "../gateway/conversation-key.ts";
+import type { Setup } from "./setup.ts";
+
+/** What an `allow_from` entry must look like to match anybody. Slack has no usernames. */
+const ENTRIES = {
+  telegram: { form: /^(@\w+$|(\w+:)?-?\d+(\||$))/, advice: "Write a numeric id, or a username as @name." },
+  discord: { form: /^(@[\w.]+$|(\w+:)?\d+(\||$))/, advice: "Write a numeric id, or a username as @name." },
+  slack: { form: /^(\w+:)?[UW][A-Z\d]+(\||$)/, advice: "Write a member id, which begins with U or W." },
+  pico: {
+    form: /^(pico:)?pico-user$/,
+    advice: 'Every client is "pico-user". Leave it empty for members, or write "*" for guests.',
+  },
+};
+
+/** Each platform's library is large, so it loads only if a channel needs it. */
+async function adapterFor(config: ChannelConfig, home: string): Promise<Channel> {
+  switch (config.type) {
+    case "telegram":
+      return (await import("../channels/telegram/channel.ts")).telegramChannel(config);
+    case "discord":
+      return (await import("../channels/discord/channel.ts")).discordChannel(config);
+    case "slack":
+      return (await import("../channels/slack/channel.ts")).slackChannel(config);
+    case "pico":
+      return (await import("../channels/pico/channel.ts")).picoChannel(config, join(home, "data", "media"));
+  }
+}
+
+/** Whoever has pico's token has been let in by the operator already, so there is nobody to pair. */
+const allowFromOf = ({ type, allow_from }: ChannelConfig): string[] =>
+  type === "pico" && allow_from.length === 0 ? ["pico-user"] : allow_from;
+
+export async function attach(config: ChannelConfig, setup: Setup): Promise<Attachment> {
+  const {
+    group_trigger,
+    placeholder,
+    typing,
+    settings: { streaming },
+  } = config;
+  const channel = await adapterFor(config, setup.home);
+  return {
+    channel: typing.enabled ? channel : { ...channel, typing: undefined },
+    allowFrom: allowFromOf(config),
+    trigger: { mentionOnly: group_trigger.mention_only, prefixes: group_trigger.prefixes },
+    session: sessionRule(setup.config.session),
+    placeholders: !placeholder.enabled ? [] : placeholder.text.length > 0 ? placeholder.text : ["Thinking..."],
+    streaming: streaming.enabled
+      ? { throttleMs: streaming.throttle_seconds * 1000, minGrowth: streaming.min_growth_chars }
+      : undefined,
+  };
+}
+
+export function warnAboutAccess({ config: { channels, tools, agents }, log }: Setup): void {
+  if (channels.length === 0)
+    log.warn("No channel is enabled. Set PICOCLAW_CHANNELS_TELEGRAM_TOKEN, or enable one in channel_list.");
+  for (const channel of channels) {
+    const key = `channel_list.${channel.name}.allow_from`;
+    const entries = allowFromOf(channel);
+    const { form, advice } = ENTRIES[channel.type];
+    for (const entry of entries.filter((each) => each !== "*" && !form.test(each)))
+      log.warn(`"${entry}" in ${key} admits nobody. ${advice}`);
+    if (entries.length === 0) {
+      log.warn(
+        `${key} is empty, so only paired people are admitted. A direct message to the bot gets a code for picoclaw pairing approve; "*" admits everyone as a guest.`,
+      );
+    } else if (entries.includes("*") && tools.approval === "nobody") {
+      log.warn(
+        `${key} admits everyone and tools.approval is "nobody": any stranger has a member's workspace and tools.`,
+      );
+    }
+  }
+  if (tools.exec.enabled && tools.exec.allow_remote && agents.defaults.restrict_to_workspace) {
+    log.warn(
+      "Commands are not confined: exec starts in the workspace but can reach all that this user can. tools.exec.enabled turns it off.",
+    );
+  }
+}

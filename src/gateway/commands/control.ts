@@ -1,0 +1,46 @@
+import type { Verdict } from "../../run/events.ts";
+import { samePlace } from "../../run/principal.ts";
+import { counted } from "../../text/amounts.ts";
+import { type Command, type Invocation, reply, typed } from "./command.ts";
+
+export const NOT_YOURS = "Only a member, or whoever asked, can stop this turn.";
+export const MEMBERS_DECIDE = "Only a member can approve or deny a call.";
+export const NOT_WAITING = "That request is no longer waiting.";
+
+export const stop: Command = ({ store, arrival }) =>
+  store.commands.stop(arrival, (asked, withdrawn) => {
+    const dropped =
+      withdrawn > 0 ? `I dropped ${counted(withdrawn, "message")} of yours that I had not started on.` : undefined;
+    if (asked.result === "idle") return dropped ? `Stopped. ${dropped}` : "Nothing is running here.";
+    if (asked.result !== "stopped") return [NOT_YOURS, dropped].join(" ").trim();
+    // The run says "Stopped." itself, in its own thread.
+    return samePlace(asked.run.replyTo, arrival.replyTo) ? dropped : ["Stopped.", dropped].join(" ").trim();
+  });
+
+/** The requests that the sender can see from where they write. */
+async function inView({ store, arrival: { replyTo, principal }, channel, direct }: Invocation) {
+  const shown = await store.approvals.shown(replyTo.channel);
+  return shown.filter(({ to }) =>
+    to.byUser
+      ? direct && `${channel.type}:${to.chat}`.toLowerCase() === principal.id.toLowerCase()
+      : samePlace(to, replyTo),
+  );
+}
+
+export function deciding(verb: "approve" | "deny", verdict: Verdict): Command {
+  return async (invocation) => {
+    const { store, arrival, argument, channel } = invocation;
+    if (arrival.principal.trust !== "member") return reply(invocation, MEMBERS_DECIDE);
+    const decide = (callId: string) =>
+      store.commands.decide(arrival, { callId, verdict, by: arrival.principal.id }, NOT_WAITING);
+    if (/^[a-z\d]{9}$/i.test(argument)) return decide(argument.toLowerCase());
+
+    const requests = await inView(invocation);
+    const open = requests.filter((request) => request.open);
+    if (open.length === 0) return reply(invocation, "No request is waiting here.");
+    // With a withdrawn one in view, a guest could have swapped the call that the member read for another.
+    if (open[0] && requests.length === 1 && !argument) return decide(open[0].callId);
+    const choices = open.map(({ callId }) => `- ${typed(channel, `${verb} ${callId}`)}`);
+    return reply(invocation, `Say which request, with the code at its end:\n\n${choices.join("\n")}`);
+  };
+}

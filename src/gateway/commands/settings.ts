@@ -1,0 +1,74 @@
+import { didYouMean } from "../../config/reader.ts";
+import { clip } from "../../text/clip.ts";
+import { messageOf } from "../../text/errors.ts";
+import { code, fenced } from "../../text/markdown.ts";
+import { type Command, type Invocation, reply, typed } from "./command.ts";
+
+const SHARED = "Others share this chat, so only a member can change that.";
+
+const FEEDBACK_MODES = new Map([
+  ["off", "Tool calls are not shown in this chat."],
+  ["on", "Tool calls show in one message, which is edited as the turn goes."],
+  ["separate", "Each tool call gets a message of its own."],
+]);
+
+const mayChange = ({ arrival, direct }: Invocation): boolean => direct || arrival.principal.trust === "member";
+
+export const clear: Command = (invocation) =>
+  mayChange(invocation)
+    ? invocation.store.commands.clear(invocation.arrival, "Cleared. Your next message starts a new conversation.")
+    : reply(invocation, SHARED);
+
+export const feedback: Command = async (invocation) => {
+  const { store, arrival, agent, channel } = invocation;
+  if (channel.structured) return reply(invocation, "This client is sent every tool call, and chooses what to show.");
+  const wanted = invocation.argument.toLowerCase();
+  if (wanted !== "default" && !FEEDBACK_MODES.has(wanted)) {
+    const mode = agent.feedbackMode(await store.notes.preferences(arrival.replyTo));
+    return reply(
+      invocation,
+      `${FEEDBACK_MODES.get(mode)} To change that, send ${typed(channel, "feedback")} with \`off\`, \`on\`, \`separate\` or \`default\`.`,
+    );
+  }
+  if (!mayChange(invocation)) return reply(invocation, SHARED);
+  const choice = wanted === "default" ? undefined : wanted;
+  return store.commands.prefer(
+    arrival,
+    "feedback",
+    choice,
+    FEEDBACK_MODES.get(agent.feedbackMode({ feedback: choice })) ?? "",
+  );
+};
+
+/** Another model spends the operator's money, which reaches beyond a guest's own conversation. */
+export const model: Command = async (invocation) => {
+  const { store, arrival, argument, agent, channel } = invocation;
+  const { names, default: usual } = agent.models;
+  const member = arrival.principal.trust === "member";
+  const uses = (name: string): string => `This chat uses ${code(name)}.`;
+  if (!argument) {
+    const { name } = agent.modelNamed((await store.notes.preferences(arrival.replyTo)).model).ref;
+    const choices = names.map((each) => `- ${code(each)}${each === usual.ref.name ? " (default)" : ""}`).join("\n");
+    const offer =
+      member && names.length > 1
+        ? ` To change it, send ${typed(channel, "model NAME")} with one of:\n\n${choices}`
+        : "";
+    return reply(invocation, name || offer ? uses(name || "no model") + offer : "No model is set up.");
+  }
+  if (!member) return reply(invocation, "Only a member can change the model.");
+  const name =
+    names.find((each) => each === argument) ?? names.find((each) => each.toLowerCase() === argument.toLowerCase());
+  if (name === usual.ref.name || (!name && argument.toLowerCase() === "default"))
+    return store.commands.prefer(arrival, "model", undefined, uses(usual.ref.name));
+  if (!name) {
+    const asked = clip(argument, 100);
+    const hint = didYouMean(asked, names, code);
+    return reply(invocation, `There is no model ${code(asked)}.${hint} ${typed(channel, "model")} lists them.`);
+  }
+  try {
+    agent.models.named(name);
+  } catch (error) {
+    return reply(invocation, `${code(name)} cannot be used.\n${fenced(messageOf(error))}`);
+  }
+  return store.commands.prefer(arrival, "model", name, uses(name));
+};

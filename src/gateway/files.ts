@@ -1,0 +1,167 @@
+import { mkdir, readdir, stat, writeFile } from "node:fs/promises";
+import { extname, join } from "node:path";
+import { ChannelError, type Files } from "../channels/channel.ts";
+import { backoffMs, pause, within } from "../channels/waiting.ts";
+import type { FileReceived } from "../run/events.ts";
+import { type InboundFile, type TextPart, textParts } from "../run/messages.ts";
+import type { Transcriber } from "../run/model.ts";
+import type { RunState } from "../run/state.ts";
+import { formatSize } from "../text/amounts.ts";
+import { clip, firstCodePoints } from "../text/clip.ts";
+import { codeOf, messageOf } from "../text/errors.ts";
+import { code, fenced } from "../text/markdown.ts";
+import type { Masker } from "../text/mask.ts";
+import { locate } from "../tools/fence.ts";
+
+const FOLDER = "uploads";
+const DOWNLOAD_TIMEOUT_MS = 120_000;
+const DOWNLOAD_TRIES = 3;
+
+/** What strangers can put on the disk through one conversation. */
+const GUEST_QUOTA = 100 * 1024 * 1024;
+
+export interface FileRules {
+  files?: Files;
+  maxBytes: number;
+  transcriber?: Transcriber;
+  echo: boolean;
+  masker: Masker;
+}
+
+/** Its message completes "I could not take NAME: …". */
+class Refused extends Error {}
+
+const tooLarge = (size: string, limit: number): Refused =>
+  new Refused(`it is ${size}, and the limit here is ${formatSize(limit)}`);
+
+async function downloadOnce(files: Files, ref: string, limit: number, signal: AbortSignal): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of await files.download(ref, signal)) {
+    size += chunk.length;
+    if (size > limit) throw tooLarge("too large", limit);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+async function download(
+  { ref, size = 0 }: InboundFile,
+  { files, maxBytes }: FileRules,
+  signal: AbortSignal,
+): Promise<Buffer> {
+  if (!files) throw new Refused("this channel takes no files");
+  const limit = Math.min(maxBytes, files.maxDownload);
+  if (size > limit) throw tooLarge(formatSize(size), limit);
+  for (let tries = 1; ; tries++) {
+    try {
+      return await within(DOWNLOAD_TIMEOUT_MS, signal, (limited) => downloadOnce(files, ref, limit, limited));
+    } catch (error) {
+      const { failure, retryAfterMs } = error instanceof ChannelError ? error : new ChannelError("temporary", "");
+      if (error instanceof Refused || signal.aborted || failure === "permanent" || tries === DOWNLOAD_TRIES)
+        throw error;
+      await pause(Math.min(retryAfterMs ?? backoffMs(tries, 2000), 30_000), signal);
+    }
+  }
+}
+
+/** Letters, digits and a few marks: nothing that a path or a shell would read as more than a name. */
+function plainName(name: string): { stem: string; extension: string } {
+  const plain = name
+    .replace(/^.*[/\\]/s, "")
+    .replace(/[^\p{L}\p{N}\p{M}._-]+/gu, "_")
+    .replace(/^[._-]+(?=.*\.)|^[.-]+/, "");
+  const extension = /^\.\w{1,10}$/.test(extname(plain)) ? extname(plain) : "";
+  return { stem: firstCodePoints(plain.slice(0, plain.length - extension.length), 55) || "file", extension };
+}
+
+/** Resolves with the path from the workspace. A file that is there already is never replaced. */
+async function save(name: string, bytes: Buffer, { start }: RunState): Promise<string> {
+  const folder = await locate(FOLDER, start.body.root, []);
+  await mkdir(folder, { recursive: true });
+  if (start.principal.trust === "guest") {
+    const sizes = await Promise.all((await readdir(folder)).map(async (each) => (await stat(join(folder, each))).size));
+    if (sizes.reduce((sum, size) => sum + size, bytes.length) > GUEST_QUOTA)
+      throw new Refused(`guests' files in this conversation may take up ${formatSize(GUEST_QUOTA)} in all`);
+  }
+  const { stem, extension } = plainName(name);
+  for (let copy = 1; ; copy++) {
+    const free = `${stem}${copy > 1 ? `-${copy}` : ""}${extension}`;
+    try {
+      await writeFile(join(folder, free), bytes, { flag: "wx" });
+      return `${FOLDER}/${free}`;
+    } catch (error) {
+      if (codeOf(error) !== "EEXIST") throw error;
+    }
+  }
+}
+
+function note({ messages }: RunState, text: string): TextPart[] {
+  return textParts(messages[0]?.parts.length ? `\n\n${text}` : text);
+}
+
+async function listen(
+  file: InboundFile,
+  state: RunState,
+  rules: FileRules,
+  signal: AbortSignal,
+): Promise<FileReceived> {
+  const { transcriber, echo, masker } = rules;
+  if (!transcriber)
+    throw new Refused("I have no model for voice notes. The operator can set one as `voice.model_name`");
+  const audio = new File([new Uint8Array(await download(file, rules, signal))], file.name, { type: file.mime });
+  const heard = masker.redact(await transcriber.transcribe(audio, signal));
+  if (!heard) throw new Refused("I heard no speech in it");
+  const body = {
+    parts: note(state, `[Voice note, transcribed]\n${heard}`),
+    says: echo ? `🎙 I heard:\n${fenced(heard)}` : undefined,
+  };
+  return { type: "file.received", outcome: "ok", transcriber: transcriber.ref, body };
+}
+
+async function keep(file: InboundFile, state: RunState, rules: FileRules, signal: AbortSignal): Promise<FileReceived> {
+  const bytes = await download(file, rules, signal);
+  const saved = `${formatSize(bytes.length)}, saved as ${await save(file.name, bytes, state)}`;
+  const received = (...parts: FileReceived["body"]["parts"]): FileReceived => ({
+    type: "file.received",
+    outcome: "ok",
+    body: { parts },
+  });
+  if (file.kind !== "image") return received(...note(state, `[File: ${saved}]`));
+  // A message's pictures are all in memory, and in every request of the turn.
+  const shown = (state.messages[0]?.parts ?? []).reduce(
+    (sum, part) => sum + (part.type === "image" ? part.data.length * 0.75 : 0),
+    0,
+  );
+  if (shown + bytes.length > rules.maxBytes)
+    return received(
+      ...note(state, `[Picture: ${saved}. It is not shown: the message's pictures are too large together.]`),
+    );
+  return received(...note(state, `[Picture: ${saved}]`), {
+    type: "image",
+    mime: file.mime ?? "image/jpeg",
+    data: bytes.toString("base64"),
+  });
+}
+
+/** Turns a file that came with a message into what the model is given, or into a refusal for the person. */
+export async function fetchFile(
+  file: InboundFile,
+  state: RunState,
+  rules: FileRules,
+  signal: AbortSignal,
+): Promise<FileReceived> {
+  try {
+    return await (file.kind === "voice" ? listen : keep)(file, state, rules, signal);
+  } catch (error) {
+    signal.throwIfAborted();
+    const name = clip(file.name, 100);
+    const cause = clip(rules.masker.text(messageOf(error)), 500);
+    const says = `⚠️ I could not take ${code(name)}${error instanceof Refused ? `: ${cause}.` : `.\n${fenced(cause)}`}`;
+    const parts = note(
+      state,
+      `[The file ${JSON.stringify(name)} could not be taken, and the person has been told why: ${cause}]`,
+    );
+    return { type: "file.received", outcome: "refused", body: { parts, says } };
+  }
+}

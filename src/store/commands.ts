@@ -1,0 +1,67 @@
+import type { Decision } from "../run/events.ts";
+import { decide } from "./approvals.ts";
+import type { Database, Sql } from "./database.ts";
+import { type Arrival, admit, type Disposal } from "./inbox.ts";
+import { type Preferences, setNote } from "./notes.ts";
+import { enqueue, type OutboxEntry } from "./outbox.ts";
+import { requestStop, type StopResult } from "./signals.ts";
+
+/** What is left to do once a command is committed. */
+export interface Handled {
+  reply?: OutboxEntry;
+  wake?: number;
+  interrupt?: number;
+}
+
+type Work = (sql: Sql, conversation: number) => Promise<Omit<Handled, "reply"> & { text?: string }>;
+
+/** Each stores a chat command, has its effect and queues its reply in one commit. One that is delivered again does nothing. */
+export class Commands {
+  constructor(private readonly database: Database) {}
+
+  answer(arrival: Arrival, text: string): Promise<Handled> {
+    return this.#once(arrival, async () => ({ text }));
+  }
+
+  /** Its row in the inbox is the line that history does not cross. */
+  clear(arrival: Arrival, text: string): Promise<Handled> {
+    return this.#once(arrival, async () => ({ text }), "clear");
+  }
+
+  prefer(arrival: Arrival, name: keyof Preferences, value: string | undefined, text: string): Promise<Handled> {
+    return this.#once(arrival, async (sql) => {
+      await setNote(sql, name, arrival.replyTo.channel, arrival.replyTo.chat, value);
+      return { text };
+    });
+  }
+
+  /** Also withdraws what the sender has waiting, which would otherwise start the moment that the run had stopped. */
+  stop(arrival: Arrival, reply: (stop: StopResult, withdrawn: number) => string | undefined): Promise<Handled> {
+    const { principal, replyTo } = arrival;
+    return this.#once(arrival, async (sql, conversation) => {
+      const stop = await requestStop(sql, conversation, principal, replyTo.channel);
+      const withdrawn = await sql.run(
+        "UPDATE inbox SET run = 'withdrawn' WHERE conversation = ? AND run IS NULL AND sender = ?",
+        ...[conversation, principal.id],
+      );
+      return { text: reply(stop, withdrawn), interrupt: stop.result === "stopped" ? conversation : undefined };
+    });
+  }
+
+  decide(arrival: Arrival, decision: Decision, ifNotWaiting: string): Promise<Handled> {
+    return this.#once(arrival, async (sql) => {
+      const wake = await decide(sql, arrival.replyTo.channel, decision);
+      return wake === undefined ? { text: ifNotWaiting } : { wake };
+    });
+  }
+
+  #once(arrival: Arrival, work: Work, disposal: Disposal = "command"): Promise<Handled> {
+    return this.database.transact("flush", async (sql) => {
+      const { conversation, fresh } = await admit(sql, arrival, disposal);
+      if (!fresh) return {};
+      const { text, ...rest } = await work(sql, conversation);
+      if (text === undefined) return rest;
+      return { ...rest, reply: await enqueue(sql, conversation, "", { kind: "reply", to: arrival.replyTo, text }) };
+    });
+  }
+}

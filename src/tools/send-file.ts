@@ -1,0 +1,32 @@
+import { constants } from "node:fs";
+import { basename } from "node:path";
+import * as z from "zod/mini";
+import type { Tool } from "../run/tool.ts";
+import { formatSize } from "../text/amounts.ts";
+import { escapeControls } from "../text/controls.ts";
+import { defineTool, path, Refusal, string } from "./define.ts";
+import { type Exceptions, locate } from "./fence.ts";
+import { explain, withFile } from "./files.ts";
+
+export function sendFileTool(exceptions: Exceptions): Tool {
+  return defineTool({
+    name: "send_file",
+    description: "Send a file to this chat.",
+    reach: "read_files",
+    repeatable: true,
+    parameters: { path: path(), filename: z.optional(string("The name to show, if not the file's own.")) },
+    async run({ path: given, filename }, { root, replyTo, maxUpload, redact }) {
+      const bytes = await withFile(await locate(given, root, exceptions), constants.O_RDONLY, (file, size) => {
+        if (size === 0) throw new Error(`${given} is empty, and chats take no empty file.`);
+        if (size <= maxUpload) return file.readFile();
+        throw new Refusal(`${given} is ${formatSize(size)}, and this chat takes files up to ${formatSize(maxUpload)}.`);
+      }).catch(explain(given));
+      // What a tool returns is masked, and a file must be no way around that.
+      const text = bytes.toString();
+      if (redact(text) !== text) throw new Refusal(`${given} holds one of the gateway's secrets, so it was not sent.`);
+      const name = escapeControls(redact(basename(filename?.trim() || given)));
+      const forward = { to: { ...replyTo, quote: undefined }, file: { name, bytes } };
+      return { outcome: "ok", text: `${name} (${formatSize(bytes.length)}) is on its way to the chat.`, forward };
+    },
+  });
+}
