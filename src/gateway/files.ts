@@ -67,12 +67,10 @@ async function download(
 
 /** Letters, digits and a few marks: nothing that a path or a shell would read as more than a name. */
 function plainName(name: string): { stem: string; extension: string } {
-  const plain = name
-    .replace(/^.*[/\\]/s, "")
-    .replace(/[^\p{L}\p{N}\p{M}._-]+/gu, "_")
-    .replace(/^[._-]+(?=.*\.)|^[.-]+/, "");
+  const plain = name.replace(/^.*[/\\]/s, "").replace(/[^\p{L}\p{N}\p{M}._-]+/gu, "_");
   const extension = /^\.\w{1,10}$/.test(extname(plain)) ? extname(plain) : "";
-  return { stem: firstCodePoints(plain.slice(0, plain.length - extension.length), 55) || "file", extension };
+  const stem = plain.slice(0, plain.length - extension.length).replace(/^[.-]+/, "");
+  return { stem: firstCodePoints(stem, 55) || "file", extension };
 }
 
 /** Resolves with the path from the workspace. A file that is there already is never replaced. */

@@ -1,15 +1,10 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { containing, MEMBER, test } from "../support/harness.ts";
+import { containing, crashing, MEMBER, test } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
 import { calls, latch, rounds, says, wordsOf } from "../support/model.ts";
 import { isRunning } from "../support/processes.ts";
-
-const crashing = (point) => ({
-  node: ["--no-deprecation", "--import", resolve("test/support/crash.mjs")],
-  env: { CRASH_AFTER: point },
-});
 
 const ROUND = ["model.requested", "model.replied", "tool.started", "tool.finished"];
 const EVENTS = [

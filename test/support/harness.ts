@@ -150,6 +150,12 @@ class Site {
   }
 }
 
+/** Options for `spawn` that kill the gateway at a point that crash.mjs describes. */
+export const crashing = (point) => ({
+  node: ["--no-deprecation", "--import", resolve("test/support/crash.mjs")],
+  env: { CRASH_AFTER: point },
+});
+
 export const containing = (text) => expect.stringContaining(text);
 
 export const test = base.extend({

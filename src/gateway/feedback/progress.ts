@@ -97,7 +97,9 @@ export function noticesAfter(
       return event.forwarded && samePlace(event.forwarded.to, replyTo) ? closed(after) : after;
     }
     case "run.steered": {
-      const skipped = before.steering.length > 0 ? 0 : before.openCalls.length;
+      // Messages that come in together share one note.
+      if (before.steering.length > 0 || before.messages.at(-1)?.role === "user") return notices;
+      const skipped = before.openCalls.length;
       return closed(note(`A new message came in${skipped ? `; skipping ${counted(skipped, "call")}` : ""}`));
     }
     case "run.waiting":
