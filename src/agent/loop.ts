@@ -11,7 +11,7 @@ export interface Run {
   readonly state: RunState;
   /** Resolves once the event is in the journal and in `state`, and `forward` in the outbox. */
   record(event: NewEvent, along?: { forward?: Forward }): Promise<void>;
-  /** Records the messages that the person has sent since the run began, if there are any. */
+  /** Records what has happened outside since the run began, such as further messages from the person. */
   listen(): Promise<void>;
   /** A reply's text so far. It is live only, and never on record. */
   writing(text: () => string): void;

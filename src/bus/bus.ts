@@ -7,7 +7,7 @@ export type WakeHandler = (conversation: number, signal: AbortSignal) => Promise
 export interface Bus {
   /** Has the conversation handled, now or at time `at`. Wake-ups merge; one sent during handling brings another. */
   wake(conversation: number, at?: number): Promise<void>;
-  /** Aborts the conversation's handler, if one is running, and wakes it. */
+  /** Aborts the conversation's handler, if one is running, and has it handled at once, even if no worker is free. */
   interrupt(conversation: number): Promise<void>;
   /** Handles up to `concurrency` conversations at once, and each only once at a time. The handler must not throw. */
   work(concurrency: number, handler: WakeHandler): void;

@@ -4,6 +4,8 @@ import type { Outbound } from "./messages.ts";
 export class LocalBus implements Bus {
   /** In order of arrival. A conversation that is woken again goes to the back, so a busy one starves nobody. */
   readonly #ready = new Set<number>();
+  /** To be stopped. That takes a moment and no model call, so it waits for no worker. */
+  readonly #urgent = new Set<number>();
   readonly #running = new Map<number, { abort: AbortController; done: Promise<void>; again: boolean }>();
   readonly #timers = new Map<number, NodeJS.Timeout>();
   readonly #subscribers = new Map<string, (message: Outbound) => void>();
@@ -22,6 +24,7 @@ export class LocalBus implements Bus {
 
   async interrupt(conversation: number): Promise<void> {
     this.#running.get(conversation)?.abort.abort();
+    this.#urgent.add(conversation);
     this.#enqueue(conversation);
   }
 
@@ -61,20 +64,27 @@ export class LocalBus implements Bus {
   }
 
   #startReady(): void {
+    if (!this.#worker) return;
+    const { concurrency, handler } = this.#worker;
+    for (const conversation of this.#urgent) if (this.#ready.has(conversation)) this.#start(conversation, handler);
     for (const conversation of this.#ready) {
-      if (!this.#worker || this.#running.size >= this.#worker.concurrency) return;
-      this.#ready.delete(conversation);
-      const { handler } = this.#worker;
-      const abort = new AbortController();
-      // Deferred, so that the conversation counts as running before its handler can wake it.
-      const done = Promise.resolve()
-        .then(() => handler(conversation, abort.signal))
-        .finally(() => {
-          if (this.#running.get(conversation)?.again) this.#ready.add(conversation);
-          this.#running.delete(conversation);
-          this.#startReady();
-        });
-      this.#running.set(conversation, { abort, done, again: false });
+      if (this.#running.size >= concurrency) return;
+      this.#start(conversation, handler);
     }
+  }
+
+  #start(conversation: number, handler: WakeHandler): void {
+    this.#ready.delete(conversation);
+    this.#urgent.delete(conversation);
+    const abort = new AbortController();
+    // Deferred, so that the conversation counts as running before its handler can wake it.
+    const done = Promise.resolve()
+      .then(() => handler(conversation, abort.signal))
+      .finally(() => {
+        if (this.#running.get(conversation)?.again) this.#ready.add(conversation);
+        this.#running.delete(conversation);
+        this.#startReady();
+      });
+    this.#running.set(conversation, { abort, done, again: false });
   }
 }

@@ -133,3 +133,10 @@ export class ChannelError extends Error {
     super(message);
   }
 }
+
+/** No call can work. Temporary all the same: answers keep until the operator has mended the token. */
+export class TokenRefused extends ChannelError {
+  constructor(message: string) {
+    super("temporary", message);
+  }
+}

@@ -27,7 +27,12 @@ export interface Inbound {
   /** The message that it replies to. */
   quoted?: { sender: string; text: string };
   files?: InboundFile[];
+  /** Set if it was found in the chat's history: when it was written. */
+  missedAt?: number;
 }
+
+/** Marked, so that somebody else's words are not taken for the sender's, or for a command. */
+export const asForwarded = (text: string): string => `[Forwarded]\n${text}`.trim();
 
 export interface Press {
   sender: Sender;

@@ -28,3 +28,12 @@ export async function within<Result>(
     outer.removeEventListener("abort", abort);
   }
 }
+
+/** Waits for `work`, but no longer than `ms`. The work goes on. */
+export async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise((resolve) => {
+    timer = setTimeout(resolve, ms);
+  });
+  await Promise.race([work, late]).finally(() => clearTimeout(timer));
+}

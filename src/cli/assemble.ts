@@ -1,5 +1,5 @@
-import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir, realpath } from "node:fs/promises";
+import { join, sep } from "node:path";
 import { LocalBus } from "../bus/local.ts";
 import { Agent } from "../gateway/agent.ts";
 import type { Attachment } from "../gateway/attachment.ts";
@@ -37,8 +37,10 @@ export async function withGateway(
     await mkdir(workspace, { recursive: true }).catch((error: unknown) => {
       throw new Error(`Cannot use ${workspace} as agents.defaults.workspace: ${messageOf(error)}`);
     });
-    const toolbox = (trust: Trust) => toolboxFor({ config, env, userAgent: USER_AGENT, trust, remote });
-    const agent = new Agent(config, home, modelsOf(setup, model), {
+    const guests = join(await realpath(home), "guests");
+    const guestFiles = new RegExp(`^${(guests + sep).replace(/[^\w/]/g, "\\$&")}`);
+    const toolbox = (trust: Trust) => toolboxFor({ config, env, userAgent: USER_AGENT, trust, remote, guestFiles });
+    const agent = new Agent(config, guests, modelsOf(setup, model), {
       member: toolbox("member"),
       guest: toolbox("guest"),
     });

@@ -7,10 +7,23 @@ import type { Setup } from "./setup.ts";
 
 /** What an `allow_from` entry must look like to match anybody. Slack has no usernames. */
 const ENTRIES = {
-  telegram: { form: /^(@\w+$|(\w+:)?-?\d+(\||$))/, advice: "Write a numeric id, or a username as @name." },
-  discord: { form: /^(@[\w.]+$|(\w+:)?\d+(\||$))/, advice: "Write a numeric id, or a username as @name." },
-  slack: { form: /^(\w+:)?[UW][A-Z\d]+(\||$)/, advice: "Write a member id, which begins with U or W." },
+  telegram: {
+    userId: /^\d+$/,
+    form: /^(@\w+$|(\w+:)?-?\d+(\||$))/,
+    advice: "Write a numeric id, or a username as @name.",
+  },
+  discord: {
+    userId: /^\d+$/,
+    form: /^(@[\w.]+$|(\w+:)?\d+(\||$))/,
+    advice: "Write a numeric id, or a username as @name.",
+  },
+  slack: {
+    userId: /^[UW][A-Z\d]+$/,
+    form: /^(\w+:)?[UW][A-Z\d]+(\||$)/,
+    advice: "Write a member id, which begins with U or W.",
+  },
   pico: {
+    userId: /^pico-user$/,
     form: /^(pico:)?pico-user$/,
     advice: 'Every client is "pico-user". Leave it empty for members, or write "*" for guests.',
   },
@@ -45,6 +58,7 @@ export async function attach(config: ChannelConfig, setup: Setup): Promise<Attac
   return {
     channel: typing.enabled ? channel : { ...channel, typing: undefined },
     allowFrom: allowFromOf(config),
+    userId: ENTRIES[config.type].userId,
     trigger: { mentionOnly: group_trigger.mention_only, prefixes: group_trigger.prefixes },
     session: sessionRule(setup.config.session),
     placeholders: !placeholder.enabled ? [] : placeholder.text.length > 0 ? placeholder.text : ["Thinking..."],

@@ -6,7 +6,7 @@ import { messageOf } from "../text/errors.ts";
 import type { Setup } from "./setup.ts";
 import { USER_AGENT } from "./version.ts";
 
-export function modelsOf({ config, env, log }: Setup, usual: Model): Models {
+export function modelsOf({ config, env, log, modelFixed }: Setup, usual: Model): Models {
   const endpoint = (name: string) => endpointOf(name, config, env, USER_AGENT);
   const named = (name: string): Model => (name === usual.ref.name ? usual : chatCompletionsModel(endpoint(name)));
   // A model for pictures or speech that cannot be used is no reason to leave every chat unanswered.
@@ -18,11 +18,13 @@ export function modelsOf({ config, env, log }: Setup, usual: Model): Models {
       return undefined;
     }
   }
+  const listed = modelFixed ? [] : config.model_list.map(({ model_name }) => model_name);
   return {
+    fixed: modelFixed,
     default: usual,
     vision: helper("agents.defaults.image_model", config.agents.defaults.image_model, named),
     transcriber: helper("voice.model_name", config.voice.model_name, (name) => transcriber(endpoint(name))),
-    names: [...new Set([usual.ref.name, ...config.model_list.map(({ model_name }) => model_name)])].filter(
+    names: [...new Set([usual.ref.name, ...listed])].filter(
       (name) => name && (name !== config.voice.model_name || name === usual.ref.name),
     ),
     named,

@@ -11,6 +11,8 @@ import { USER_AGENT } from "./version.ts";
 export interface Setup extends LoadedConfig {
   masker: Masker;
   log: Logger;
+  /** Whether `--model` was given. */
+  modelFixed: boolean;
 }
 
 interface Flags {
@@ -43,7 +45,7 @@ export async function setUp(
     write: (line) => logTo.write(line),
   });
   for (const warning of loaded.warnings) log.for("config").warn(warning);
-  return { ...loaded, masker, log };
+  return { ...loaded, masker, log, modelFixed: Boolean(model) };
 }
 
 export function defaultModel({ config, env }: Setup): Model | undefined {

@@ -5,9 +5,11 @@ import { TerminalChannel } from "../channels/terminal/channel.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { View } from "../gateway/recorder.ts";
 import type { Model } from "../run/model.ts";
-import { awaitsApproval, type RunState } from "../run/state.ts";
+import { awaitsApproval, fold, type RunState } from "../run/state.ts";
 import { signalled, withGateway } from "./assemble.ts";
 import type { Setup } from "./setup.ts";
+
+const STILL_WAITING = "The call above still waits for /approve or /deny, and messages wait behind it.\n";
 
 export interface TerminalChat {
   gateway: Gateway;
@@ -34,12 +36,16 @@ export async function withTerminalChat(
   };
   const events = new EventEmitter();
   let latest: RunState | undefined;
-  const watching: View = () => ({
-    saw(_event, state) {
-      latest = state;
-      events.emit("event");
-    },
-  });
+  const watching: View = (_run, past) => {
+    if (past.length > 0) latest = fold(past);
+    return {
+      saw(_event, state) {
+        latest = state;
+        events.emit("event");
+      },
+    };
+  };
+  const awaited = (): string | undefined => (latest && awaitsApproval(latest) ? latest.openCalls[0]?.id : undefined);
 
   const attachment = { channel, allowFrom: ["operator"], chat, unattended: !interactive };
   await withGateway(
@@ -50,23 +56,35 @@ export async function withTerminalChat(
       let asking = false;
       // Ctrl+C stops the turn if there is one, and otherwise leaves.
       const interrupt = (): void => {
-        if (asking || (latest && !latest.end)) gateway.cancel(channel.place).catch(() => leave.abort());
+        if (asking || (latest && !latest.end)) channel.hear(randomUUID(), "/stop").catch(() => leave.abort());
         else leave.abort();
       };
 
-      async function ask(text: string): Promise<boolean> {
-        const id = randomUUID();
-        asking = true;
-        await channel.hear(id, text);
+      async function untilOurTurn(): Promise<void> {
         await bus.idle();
         // A run that is open and idle waits for the clock, unless it waits for the person.
-        while (latest && !latest.end && !(interactive && awaitsApproval(latest))) {
+        while (latest && !latest.end && !awaited()) {
           await once(events, "event");
           await bus.idle();
         }
-        asking = false;
         await gateway.delivered();
+      }
+
+      async function ask(text: string): Promise<boolean> {
+        const id = randomUUID();
+        const before = awaited();
+        asking = true;
+        await channel.hear(id, text);
+        await untilOurTurn();
+        asking = false;
+        if (before && awaited() === before) stdout.write(STILL_WAITING);
         return latest?.start.trigger.messageId !== id || (latest.end?.status ?? "completed") === "completed";
+      }
+
+      /** A request that nobody is there to answer would hold up the session's next use. */
+      async function leaveNoRequest(): Promise<void> {
+        await untilOurTurn();
+        if (awaited()) await ask("/stop");
       }
 
       async function converse(): Promise<void> {
@@ -92,7 +110,8 @@ export async function withTerminalChat(
       process.on("SIGINT", interrupt);
       const terminated = signalled("SIGTERM", "SIGHUP");
       await gateway.start();
-      await Promise.race([use({ gateway, ask, converse }), terminated]);
+      const used = leaveNoRequest().then(() => use({ gateway, ask, converse }));
+      await Promise.race([used.then(leaveNoRequest), terminated]);
     },
   );
 }

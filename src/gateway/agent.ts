@@ -60,7 +60,8 @@ export class Agent {
 
   constructor(
     private readonly config: Config,
-    private readonly home: string,
+    /** Holds a folder for each conversation of guests. */
+    private readonly guests: string,
     readonly models: Models,
     private readonly toolboxes: Readonly<Record<Trust, Toolbox>>,
   ) {}
@@ -111,7 +112,7 @@ export class Agent {
     const { defaults } = this.config.agents;
     const { tools, withheld } = this.toolboxOf(principal);
     const guest = this.#authority(principal) === "guest";
-    const root = guest ? join(this.home, "guests", conversationKey) : defaults.workspace;
+    const root = guest ? join(this.guests, conversationKey) : defaults.workspace;
     // If this fails, the tools that need the folder say so; a chat that needs none should still be answered.
     if (guest) await mkdir(root, { recursive: true, mode: 0o700 }).catch(() => {});
     // In a shared chat, what a member's tools returned must not be there for a guest to ask about.

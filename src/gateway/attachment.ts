@@ -6,6 +6,8 @@ import type { SessionRule } from "./conversation-key.ts";
 export interface Attachment {
   channel: Channel;
   allowFrom: readonly string[];
+  /** What a person's id looks like here. */
+  userId?: RegExp;
   /** Set where other processes look after the channel's other chats. */
   chat?: string;
   trigger?: { mentionOnly: boolean; prefixes: readonly string[] };

@@ -11,7 +11,7 @@ export interface SessionRule {
   links: Readonly<Record<string, readonly string[]>>;
 }
 
-export type Whereabouts = Pick<Inbound, "from" | "chatKind" | "account" | "space" | "replyThreads" | "sender">;
+type Whereabouts = Pick<Inbound, "from" | "chatKind" | "account" | "space" | "replyThreads" | "sender">;
 
 const BY_CHAT: SessionRule = { dimensions: ["chat"], links: {} };
 

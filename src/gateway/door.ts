@@ -40,8 +40,11 @@ export class Door {
     private readonly parts: Parts,
   ) {}
 
-  /** Undefined for a sender who is not admitted. Pairings are read each time, so the command line's changes apply at once. */
-  async principalOf(sender: Sender): Promise<Principal | undefined> {
+  /**
+   * Undefined for a sender who is not admitted. Pairings are read each time, so the command line's changes apply at once.
+   * A pairing does not reach back to what was written before it, and may have been turned down then.
+   */
+  async principalOf(sender: Sender, writtenAt?: number): Promise<Principal | undefined> {
     const {
       channel: { name, type },
       allowFrom,
@@ -49,8 +52,16 @@ export class Door {
     const listed = trustOf(allowFrom, type, sender);
     if (listed === "member") await this.#noteUsername(sender);
     const trust =
-      listed === "member" || (await this.parts.store.pairings.isPaired(name, sender.id)) ? "member" : listed;
+      listed === "member" || (await this.parts.store.pairings.isPaired(name, sender.id, writtenAt)) ? "member" : listed;
     return trust && { id: `${type}:${sender.id}`, trust };
+  }
+
+  /** Whether someone who was admitted still has that trust. A turn can wait through a revocation, or a restart. */
+  async stillAdmits({ id, trust }: Principal): Promise<boolean> {
+    const { channel, allowFrom } = this.attachment;
+    const account = id.slice(channel.type.length + 1);
+    const listed = trustOf(allowFrom, channel.type, { id: account, name: "" });
+    return listed === "member" || listed === trust || (await this.members()).includes(account);
   }
 
   /** Their ids, in the order of `allow_from` and then of pairing. An `@name` counts once that person has written. */
@@ -58,6 +69,7 @@ export class Door {
     const {
       channel: { name, type },
       allowFrom,
+      userId = /./,
     } = this.attachment;
     const { notes, pairings } = this.parts.store;
     const listed = await Promise.all(
@@ -66,7 +78,9 @@ export class Door {
       ),
     );
     const paired = (await pairings.list()).filter(({ channel, pairedAt }) => channel === name && pairedAt !== null);
-    return [...new Set([...listed.filter((id) => id !== undefined), ...paired.map(({ sender }) => sender)])];
+    return [
+      ...new Set([...listed.flatMap((id) => (id && userId.test(id) ? id : [])), ...paired.map(({ sender }) => sender)]),
+    ];
   }
 
   async turnAway({ sender, from, chatKind }: Inbound): Promise<void> {

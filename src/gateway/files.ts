@@ -73,11 +73,12 @@ function plainName(name: string): { stem: string; extension: string } {
   return { stem: firstCodePoints(stem, 55) || "file", extension };
 }
 
-/** Resolves with the path from the workspace. A file that is there already is never replaced. */
+/** Resolves with its path: a guest's in full, since a member's turn reads the same history from another folder. A file that is there already is never replaced. */
 async function save(name: string, bytes: Buffer, { start }: RunState): Promise<string> {
   const folder = await locate(FOLDER, start.body.root, []);
   await mkdir(folder, { recursive: true });
-  if (start.principal.trust === "guest") {
+  const guest = start.principal.trust === "guest";
+  if (guest) {
     const sizes = await Promise.all((await readdir(folder)).map(async (each) => (await stat(join(folder, each))).size));
     if (sizes.reduce((sum, size) => sum + size, bytes.length) > GUEST_QUOTA)
       throw new Refused(`guests' files in this conversation may take up ${formatSize(GUEST_QUOTA)} in all`);
@@ -87,7 +88,7 @@ async function save(name: string, bytes: Buffer, { start }: RunState): Promise<s
     const free = `${stem}${copy > 1 ? `-${copy}` : ""}${extension}`;
     try {
       await writeFile(join(folder, free), bytes, { flag: "wx" });
-      return `${FOLDER}/${free}`;
+      return guest ? join(folder, free) : `${FOLDER}/${free}`;
     } catch (error) {
       if (codeOf(error) !== "EEXIST") throw error;
     }

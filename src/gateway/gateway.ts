@@ -11,7 +11,7 @@ import type { Masker } from "../text/mask.ts";
 import type { Agent, Venue } from "./agent.ts";
 import type { Attachment } from "./attachment.ts";
 import { MENU } from "./commands/menu.ts";
-import { conversationKey, type Whereabouts } from "./conversation-key.ts";
+import { Courier } from "./delivery/courier.ts";
 import { Delivery } from "./delivery/delivery.ts";
 import { Door } from "./door.ts";
 import { closingFeedback, feedbackView } from "./feedback/view.ts";
@@ -84,13 +84,6 @@ export class Gateway {
     for (const venue of venues.values()) this.#listen(venue);
   }
 
-  /** Cancels the run that is open in a chat, if one is. */
-  async cancel(chat: Whereabouts): Promise<void> {
-    const { agent, store, bus } = this.parts;
-    const conversation = await store.journal.signal(conversationKey(agent.id, chat, "member"), { kind: "stop" });
-    if (conversation !== undefined) await bus.interrupt(conversation);
-  }
-
   /** Resolves when nothing is on its way to a chat. */
   async delivered(): Promise<void> {
     await Promise.all([...this.#deliveries.values()].map((delivery) => delivery.drained()));
@@ -114,13 +107,9 @@ export class Gateway {
   async #recover({ channel, chat }: Attachment): Promise<void> {
     const { store, bus, masker, log } = this.parts;
     const wake = (conversation: number): Promise<void> => bus.wake(conversation);
-    const delivery = new Delivery(channel, {
-      store,
-      masker,
-      log: log.for("delivery"),
-      stop: this.#delivering.signal,
-      wake,
-    });
+    const stop = this.#delivering.signal;
+    const courier = new Courier(channel, stop, (reason) => this.statuses.setRefusal(channel.name, reason));
+    const delivery = new Delivery(courier, { store, masker, log: log.for("delivery"), stop, wake });
     this.#deliveries.set(channel.name, delivery);
     bus.subscribe(channel.name, delivery.receive);
 

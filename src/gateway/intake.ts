@@ -12,7 +12,7 @@ import type { Agent } from "./agent.ts";
 import type { Attachment } from "./attachment.ts";
 import { actionOf } from "./buttons.ts";
 import { MEMBERS_DECIDE, NOT_WAITING, NOT_YOURS } from "./commands/control.ts";
-import { commandIn } from "./commands/menu.ts";
+import { commandIn, overtaken } from "./commands/menu.ts";
 import { conversationKey } from "./conversation-key.ts";
 import type { Door } from "./door.ts";
 import { addressedText } from "./trigger.ts";
@@ -74,21 +74,21 @@ export class Intake {
 
   async #take(message: Inbound): Promise<boolean> {
     const { agent, store, bus, masker } = this.parts;
-    const { trigger, channel } = this.attachment;
+    const { trigger, channel, session } = this.attachment;
     const addressed = await addressedText(message, trigger, store.inbox);
-    const command = message.files?.length ? undefined : commandIn(message.text, addressed);
+    const command = message.files?.length ? undefined : commandIn(message.text, addressed, channel);
     if (addressed === undefined && !command) return false;
-    const principal = await this.door.principalOf(message.sender);
+    const principal = await this.door.principalOf(message.sender, message.missedAt);
     if (!principal) return this.door.turnAway(message).then(() => false);
 
     const arrival = this.#arrival(message, addressed ?? message.text, principal);
     if (!command) await bus.wake(await store.inbox.accept(arrival));
     else {
-      const { run, argument } = command;
+      const run = message.missedAt && (await store.inbox.hasNewer(arrival)) ? overtaken : command.run;
+      const argument = masker.redact(command.argument);
       const direct = message.chatKind === "direct";
-      await this.#follow(
-        await run({ arrival, argument: masker.redact(argument), direct, channel, agent, store, masker }),
-      );
+      const alone = direct || Boolean(session?.dimensions.includes("sender"));
+      await this.#follow(await run({ arrival, argument, direct, alone, channel, agent, store, masker }));
     }
     return true;
   }
@@ -100,7 +100,7 @@ export class Intake {
       conversationKey: conversationKey(this.parts.agent.id, message, principal.trust, this.attachment.session),
       bot,
       messageId: id,
-      receivedAt: Date.now(),
+      receivedAt: Math.min(Date.now(), message.missedAt ?? Number.POSITIVE_INFINITY),
       principal,
       replyTo: from,
       body: {
@@ -112,10 +112,10 @@ export class Intake {
     };
   }
 
-  async #follow({ reply, wake, interrupt }: Handled): Promise<void> {
+  async #follow({ reply, wake, interrupt = [] }: Handled): Promise<void> {
     const { bus, announce } = this.parts;
     if (reply) announce(reply);
     if (wake !== undefined) await bus.wake(wake);
-    if (interrupt !== undefined) await bus.interrupt(interrupt);
+    for (const conversation of interrupt) await bus.interrupt(conversation);
   }
 }

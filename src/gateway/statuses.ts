@@ -5,6 +5,8 @@ import type { Masker } from "../text/mask.ts";
 /** What each channel last said of itself. Changes are logged; repeats are not. */
 export class Statuses {
   readonly #statuses: Map<string, ChannelStatus>;
+  readonly #connections = new Map<string, ChannelStatus>();
+  readonly #refusals = new Map<string, string | undefined>();
   #allReported?: () => void;
 
   /** Resolves once every channel has tried to connect. */
@@ -27,6 +29,21 @@ export class Statuses {
   }
 
   set(channel: string, reported: ChannelStatus): void {
+    this.#connections.set(channel, reported);
+    this.#update(channel);
+  }
+
+  /** A socket can stay open after the token for sending has been revoked. */
+  setRefusal(channel: string, reason: string | undefined): void {
+    if (this.#refusals.get(channel) === reason) return;
+    this.#refusals.set(channel, reason);
+    this.#update(channel);
+  }
+
+  #update(channel: string): void {
+    const connection = this.#connections.get(channel) ?? { state: "starting" };
+    const reason = this.#refusals.get(channel);
+    const reported: ChannelStatus = reason && connection.state === "up" ? { state: "down", reason } : connection;
     const status = "reason" in reported ? { ...reported, reason: this.masker.redact(reported.reason) } : reported;
     if (JSON.stringify(status) === JSON.stringify(this.#statuses.get(channel))) return;
     this.#statuses.set(channel, status);

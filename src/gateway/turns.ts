@@ -73,6 +73,13 @@ export function turnHandler({
     }
   }
 
+  async function checkTrust(recorder: Recorder, { door }: Venue): Promise<void> {
+    const { start, end, stopRequested } = recorder.state;
+    if (end || stopRequested || (await door.stillAdmits(start.principal))) return;
+    log.warn("Stopping a turn, as its sender is no longer admitted as they were", { sender_id: start.principal.id });
+    await recorder.record({ type: "run.signalled", signal: { kind: "stop" } });
+  }
+
   async function takeUp(recorder: Recorder, { lease, work }: Claim, venue: Venue): Promise<void> {
     if (work.kind === "message") {
       await recorder.record(await agent.start(lease.conversationKey, work, venue), {
@@ -101,11 +108,15 @@ export function turnHandler({
         return recorder.state;
       },
       record: (event, along) => recorder.record(event, along),
-      listen: () => steer(recorder, lease).catch(unlessWithdrawn),
+      async listen() {
+        await checkTrust(recorder, venue);
+        if (!recorder.state.stopRequested) await steer(recorder, lease).catch(unlessWithdrawn);
+      },
       writing: (text) => recorder.writing(text),
     };
     try {
       await takeUp(recorder, claim, venue);
+      await checkTrust(recorder, venue);
       const { principal, model } = recorder.state.start;
       return await drive(run, {
         model: agent.modelNamed(model.name),

@@ -80,6 +80,8 @@ export interface Models {
   transcriber?: Transcriber;
   /** What a chat may choose from. */
   names: readonly string[];
+  /** The command line has chosen, which overrides what a chat chose earlier. */
+  fixed?: boolean;
   /** Throws, with the cause, if it cannot be used. */
   named(name: string): Model;
 }

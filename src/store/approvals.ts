@@ -1,5 +1,5 @@
-import type { Decision, EventOf } from "../run/events.ts";
-import type { Address } from "../run/principal.ts";
+import type { Decision, EventOf, Verdict } from "../run/events.ts";
+import type { Address, Trust } from "../run/principal.ts";
 import type { Database, Sql } from "./database.ts";
 import { addSignal, openRun } from "./signals.ts";
 
@@ -15,13 +15,16 @@ export async function openApproval(
   const open = await openRun(sql, run);
   if (!open) throw new Error(`${run} is not open.`);
   await sql.run(
-    "INSERT INTO approvals (call, run, channel, trust, until) VALUES (?, ?, ?, ?, ?)",
-    ...[callId, open.number, open.replyTo.channel, open.principal.trust, until],
+    "INSERT INTO approvals (call, run, channel, sender, trust, until) VALUES (?, ?, ?, ?, ?, ?)",
+    ...[callId, open.number, open.replyTo.channel, open.principal.id, open.principal.trust, until],
   );
 }
 
-export async function closeApproval(sql: Sql, { callId, verdict }: Decision): Promise<void> {
-  await sql.run("UPDATE approvals SET verdict = ? WHERE call = ?", verdict, callId);
+export async function closeApproval(sql: Sql, { callId, verdict, by }: Decision): Promise<void> {
+  await sql.run(
+    "UPDATE approvals SET verdict = ?, decided_by = ?, decided_at = coalesce(decided_at, ?) WHERE call = ?",
+    ...[verdict, by ?? null, Date.now(), callId],
+  );
 }
 
 /** Resolves with the conversation to wake, or undefined if no such request of this channel is waiting. */
@@ -37,11 +40,17 @@ export async function decide(sql: Sql, channel: string, decision: Decision): Pro
   return waiting.conversation;
 }
 
+/** One copy of a request, which someone may have before their eyes. */
 export interface ShownRequest {
   callId: string;
   to: Address;
-  /** False for one that a guest has withdrawn, which a member may still be looking at. */
-  open: boolean;
+  /** The asker's. */
+  trust: Trust;
+  /** Null while it is on its way. */
+  arrivedAt: number | null;
+  verdict: Verdict | null;
+  decidedBy: string | null;
+  decidedAt: number | null;
 }
 
 export class Approvals {
@@ -62,31 +71,35 @@ export class Approvals {
     });
   }
 
-  /** The channel's requests that have not run out, that no member has answered, and whose sending has begun. */
-  shown(channel: string): Promise<ShownRequest[]> {
+  /** The channel's requests that run out after `since`, answered or not, whose sending has begun. */
+  shown(channel: string, since: number): Promise<ShownRequest[]> {
     return this.database.transact("read", async (sql) => {
-      const rows = await sql.all<{ call: string; address: string; verdict: string | null }>(
-        `SELECT call, address, verdict FROM approvals JOIN outbox ON approval = call AND kind = 'prompt'
-         WHERE approvals.channel = ? AND until > ? AND (verdict IS NULL OR (verdict = 'withdrawn' AND trust = 'guest'))
-         AND outbox.status <> 'failed'
+      const rows = await sql.all<Omit<ShownRequest, "to"> & { address: string }>(
+        `SELECT call AS "callId", address, trust, settled_at AS "arrivedAt",
+           verdict, decided_by AS "decidedBy", decided_at AS "decidedAt"
+         FROM approvals JOIN outbox ON approval = call AND kind = 'prompt'
+         WHERE approvals.channel = ? AND until > ? AND outbox.status <> 'failed'
          AND EXISTS (SELECT 1 FROM outbox_parts WHERE outbox_parts.outbox = outbox.id AND status <> 'refused')
          ORDER BY outbox.id`,
-        ...[channel, Date.now()],
+        ...[channel, since],
       );
-      return rows.map(({ call, address, verdict }) => ({ callId: call, to: JSON.parse(address), open: !verdict }));
+      return rows.map(({ address, ...request }) => ({ ...request, to: JSON.parse(address) }));
     });
   }
 
-  /** How many of guests' requests came before this one, have not run out, and got no answer from a member. */
-  unansweredBefore(channel: string, callId: string): Promise<number> {
+  /** Guests' requests that went out before this one, have not run out, and got no answer: all, and this asker's. */
+  unansweredBefore(channel: string, callId: string): Promise<{ all: number; own: number }> {
     return this.database.transact("read", async (sql) => {
-      const row = await sql.get<{ count: number }>(
-        `SELECT count(*) AS count FROM approvals
-         WHERE channel = ? AND until > ? AND trust = 'guest' AND (verdict IS NULL OR verdict = 'withdrawn')
-         AND (until, call) < (SELECT until, call FROM approvals WHERE call = ?)`,
-        ...[channel, Date.now(), callId],
+      const rows = await sql.all<{ own: number }>(
+        `SELECT CASE WHEN earlier.sender = this.sender THEN 1 ELSE 0 END AS own
+         FROM approvals AS earlier JOIN approvals AS this ON this.call = ?
+         WHERE earlier.channel = ? AND earlier.until > ? AND earlier.trust = 'guest'
+         AND (earlier.verdict IS NULL OR earlier.verdict = 'withdrawn')
+         AND (earlier.until, earlier.call) < (this.until, this.call)
+         AND EXISTS (SELECT 1 FROM outbox WHERE approval = earlier.call AND kind = 'prompt' AND status <> 'failed')`,
+        ...[callId, channel, Date.now()],
       );
-      return row?.count ?? 0;
+      return { all: rows.length, own: rows.filter(({ own }) => own).length };
     });
   }
 }

@@ -4,13 +4,13 @@ import type { Database, Sql } from "./database.ts";
 import { type Arrival, admit, type Disposal } from "./inbox.ts";
 import { type Preferences, setNote } from "./notes.ts";
 import { enqueue, type OutboxEntry } from "./outbox.ts";
-import { requestStop, type StopResult } from "./signals.ts";
+import { guestRunsAt, requestStop, type StopResult } from "./signals.ts";
 
 /** What is left to do once a command is committed. */
 export interface Handled {
   reply?: OutboxEntry;
   wake?: number;
-  interrupt?: number;
+  interrupt?: readonly number[];
 }
 
 type Work = (sql: Sql, conversation: number) => Promise<Omit<Handled, "reply"> & { text?: string }>;
@@ -39,12 +39,20 @@ export class Commands {
   stop(arrival: Arrival, reply: (stop: StopResult, withdrawn: number) => string | undefined): Promise<Handled> {
     const { principal, replyTo } = arrival;
     return this.#once(arrival, async (sql, conversation) => {
-      const stop = await requestStop(sql, conversation, principal, replyTo.channel);
+      let stop = await requestStop(sql, conversation, principal, replyTo.channel);
+      const interrupt = stop.result === "stopped" ? [conversation] : [];
       const withdrawn = await sql.run(
         "UPDATE inbox SET run = 'withdrawn' WHERE conversation = ? AND run IS NULL AND sender = ?",
         ...[conversation, principal.id],
       );
-      return { text: reply(stop, withdrawn), interrupt: stop.result === "stopped" ? conversation : undefined };
+      // Where each person has a conversation of their own, a member with nothing running means the guests' turns.
+      if (stop.result === "idle" && withdrawn === 0 && principal.trust === "member") {
+        for (const run of await guestRunsAt(sql, replyTo)) {
+          stop = await requestStop(sql, run.conversation, principal, replyTo.channel);
+          interrupt.push(run.conversation);
+        }
+      }
+      return { text: reply(stop, withdrawn), interrupt };
     });
   }
 

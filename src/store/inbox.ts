@@ -12,6 +12,7 @@ export interface InboxText {
 
 export interface InboxMessage {
   messageId: string;
+  /** For a message that was found in its chat's history, when it was written. */
   receivedAt: number;
   principal: Principal;
   replyTo: Address;
@@ -73,7 +74,7 @@ export class Inbox {
     return this.database.transact("flush", async (sql) => (await admit(sql, arrival)).conversation);
   }
 
-  /** What one person has waiting in one chat or thread, oldest first. */
+  /** What one person has waiting in one chat or thread, oldest first, up to any `/clear` since the open run's message. */
   waitingFrom(
     conversation: number,
     sender: string,
@@ -82,7 +83,10 @@ export class Inbox {
   ): Promise<WaitingMessage[]> {
     return this.database.transact("read", async (sql) => {
       const rows = await sql.all<Row>(
-        `${WAITING} AND sender = ? AND chat = ? AND coalesce(thread, '') = ? ORDER BY id LIMIT ?`,
+        `${WAITING} AND sender = ? AND chat = ? AND coalesce(thread, '') = ? AND NOT EXISTS (
+           SELECT 1 FROM inbox AS line JOIN runs ON runs.conversation = line.conversation AND ended_at IS NULL
+           WHERE line.conversation = inbox.conversation AND line.run = 'clear' AND line.id BETWEEN runs.message AND inbox.id
+         ) ORDER BY id LIMIT ?`,
         ...[conversation, sender, chat, thread ?? "", limit],
       );
       const messages: WaitingMessage[] = [];
@@ -91,13 +95,16 @@ export class Inbox {
     });
   }
 
-  /** Whether the bot has been spoken to in a thread. */
+  /** Whether the bot has been asked something in a thread. */
   hasThread(bot: string, chat: string, thread: string): Promise<boolean> {
-    return this.database.transact("read", async (sql) =>
-      Boolean(
-        await sql.get("SELECT 1 FROM inbox WHERE bot = ? AND chat = ? AND thread = ? LIMIT 1", bot, chat, thread),
-      ),
+    return this.#any(
+      "bot = ? AND chat = ? AND thread = ? AND coalesce(run, '') NOT IN ('command', 'clear')",
+      ...[bot, chat, thread],
     );
+  }
+
+  hasNewer({ bot, replyTo, receivedAt }: Arrival): Promise<boolean> {
+    return this.#any("bot = ? AND chat = ? AND received_at > ?", bot, replyTo.chat, receivedAt);
   }
 
   /** Newest first. */
@@ -109,6 +116,12 @@ export class Inbox {
       );
       return rows.map(({ chat, thread }) => ({ chat, thread: thread ?? undefined }));
     });
+  }
+
+  #any(condition: string, ...values: (string | number)[]): Promise<boolean> {
+    return this.database.transact("read", async (sql) =>
+      Boolean(await sql.get(`SELECT 1 FROM inbox WHERE ${condition} LIMIT 1`, ...values)),
+    );
   }
 }
 

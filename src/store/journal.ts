@@ -1,4 +1,4 @@
-import { EVENT_VERSION, type EventOf, type RunEvent, type Signal } from "../run/events.ts";
+import { EVENT_VERSION, type EventOf, type RunEvent } from "../run/events.ts";
 import type { Turn } from "../run/messages.ts";
 import type { Principal } from "../run/principal.ts";
 import { closeApproval, openApproval } from "./approvals.ts";
@@ -8,7 +8,7 @@ import { addTurn } from "./history.ts";
 import { takeMessage } from "./inbox.ts";
 import { assertHeld, type Lease } from "./leases.ts";
 import { enqueue, type NewOutboxEntry, type OutboxEntry } from "./outbox.ts";
-import { addSignal, requestStop, type StopResult } from "./signals.ts";
+import { requestStop, type StopResult } from "./signals.ts";
 
 type Skeleton<Event> = Event extends RunEvent ? Omit<Event, "body"> : never;
 
@@ -90,19 +90,6 @@ export class Journal {
 
   stop(run: string, by: Principal, channel: string): Promise<StopResult> {
     return this.database.transact("flush", (sql) => requestStop(sql, run, by, channel));
-  }
-
-  /** Leaves a signal for the conversation's open run. Resolves with the conversation, or undefined if no run is open. */
-  signal(conversationKey: string, signal: Signal): Promise<number | undefined> {
-    return this.database.transact("flush", async (sql) => {
-      const run = await sql.get<{ number: number; conversation: number }>(
-        `SELECT number, conversation FROM runs
-         WHERE ended_at IS NULL AND conversation = (SELECT id FROM conversations WHERE key = ?)`,
-        conversationKey,
-      );
-      if (run) await addSignal(sql, run.number, signal);
-      return run?.conversation;
-    });
   }
 }
 

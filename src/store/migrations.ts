@@ -132,9 +132,12 @@ const MIGRATIONS: readonly (readonly string[])[] = [
       call TEXT PRIMARY KEY,
       run INTEGER NOT NULL,
       channel TEXT NOT NULL,
+      sender TEXT NOT NULL,
       trust TEXT NOT NULL,
       until INTEGER NOT NULL,
-      verdict TEXT
+      verdict TEXT,
+      decided_by TEXT,
+      decided_at INTEGER
     )`,
     "CREATE INDEX approvals_recent ON approvals (channel, until)",
     `CREATE TABLE pairings (

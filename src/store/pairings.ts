@@ -46,13 +46,14 @@ export class Pairings {
     });
   }
 
-  isPaired(channel: string, sender: string): Promise<boolean> {
+  isPaired(channel: string, sender: string, at = Number.MAX_SAFE_INTEGER): Promise<boolean> {
     return this.database.transact("read", async (sql) =>
       Boolean(
         await sql.get(
-          "SELECT 1 FROM pairings WHERE channel = ? AND sender = ? AND paired_at IS NOT NULL",
+          "SELECT 1 FROM pairings WHERE channel = ? AND sender = ? AND paired_at <= ?",
           channel,
           sender,
+          at,
         ),
       ),
     );

@@ -1,5 +1,5 @@
 import type { RunStarted, Signal } from "../run/events.ts";
-import type { Principal } from "../run/principal.ts";
+import { type Address, type Principal, samePlace } from "../run/principal.ts";
 import type { Sql } from "./database.ts";
 
 export interface PendingSignal {
@@ -45,4 +45,19 @@ export async function requestStop(sql: Sql, of: number | string, by: Principal, 
   if (by.trust !== "member" && by.id !== run.principal.id) return { result: "forbidden" };
   await addSignal(sql, run.number, { kind: "stop" });
   return { result: "stopped", run };
+}
+
+/** Guests' open runs in one chat or thread, whatever conversations they are in. */
+export async function guestRunsAt(sql: Sql, place: Address): Promise<OpenRun[]> {
+  const rows = await sql.all<{ id: number }>(
+    `SELECT conversations.id FROM runs JOIN conversations ON conversations.id = conversation
+     WHERE ended_at IS NULL AND channel = ? AND chat = ?`,
+    ...[place.channel, place.chat],
+  );
+  const runs: OpenRun[] = [];
+  for (const { id } of rows) {
+    const run = await openRun(sql, id);
+    if (run?.principal.trust === "guest" && samePlace(run.replyTo, place)) runs.push(run);
+  }
+  return runs;
 }

@@ -44,11 +44,6 @@ const LABELLED_VALUES = [
   new RegExp(`(--[\\w-]{0,20}${SECRET_WORD} \\\\?["']?)[^\\s"'\\\\-][^\\s"'\\\\]*`, "gi"),
 ];
 
-/** One plain word, which can hide neither a command nor a path. */
-const INERT = /^\w[\w+/=.:-]*$/;
-
-const maskIfInert = (found: string): string => (INERT.test(found) ? MASK : found.replace(/[A-Za-z\d+/=]{40,}/g, MASK));
-
 export class Masker {
   readonly #secrets: string[];
 
@@ -87,16 +82,12 @@ export class Masker {
     return whole.slice(0, whole.length - open);
   }
 
-  /** For arguments that someone is asked to approve, where `token="$(rm -r ~)"` must not read as a masked token. */
+  /** For arguments that someone is asked to approve. After a label or a key's header may stand a command or a path. */
   forReview(value: unknown): unknown {
     return mapLeaves(value, (leaf, keys) => {
       if (keys.some(isSecretKey)) return MASK;
       if (typeof leaf !== "string") return leaf;
-      return LABELLED_VALUES.reduce(
-        (rest, pattern) =>
-          rest.replace(pattern, (found, label: string) => label + maskIfInert(found.slice(label.length))),
-        this.redact(leaf).replace(VENDOR_TOKENS, maskIfInert),
-      );
+      return this.redact(leaf).replace(VENDOR_TOKENS, (found) => (found.startsWith("-----") ? found : MASK));
     });
   }
 

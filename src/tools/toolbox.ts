@@ -26,6 +26,8 @@ export interface ToolboxOptions {
   trust: Trust;
   /** Whether the person is in a chat, as opposed to at this machine's terminal. */
   remote: boolean;
+  /** Matches the real paths of guests' files, which members may read. */
+  guestFiles?: RegExp;
 }
 
 function builtInTools({
@@ -34,11 +36,15 @@ function builtInTools({
   env,
   userAgent,
   trust,
+  guestFiles,
 }: ToolboxOptions): [Tool, { enabled: boolean }][] {
   const { restrict_to_workspace, allow_read_outside_workspace } = agents.defaults;
   // What the operator opened outside the workspace is for members only.
   const beyond = (free: boolean, patterns: RegExp[]) => (trust === "guest" ? [] : free ? "all" : patterns);
-  const reading = beyond(!restrict_to_workspace || allow_read_outside_workspace, tools.allow_read_paths);
+  const reading = beyond(
+    !restrict_to_workspace || allow_read_outside_workspace,
+    tools.allow_read_paths.concat(guestFiles ?? []),
+  );
   const writing = beyond(!restrict_to_workspace, tools.allow_write_paths);
   const write = writerWithin(writing);
   const { exec, web, read_file } = tools;

@@ -93,7 +93,10 @@ describe.concurrent("staying connected to Discord", () => {
 });
 
 describe.concurrent("catching up on Discord", () => {
-  const textsIn = (bot, { chat }) => bot.received.filter(({ from }) => from.chat === chat).map(({ text }) => text);
+  /** What is written while history is read comes both ways, and the gateway takes the first. */
+  const textsIn = (bot, { chat }) => [
+    ...new Set(bot.received.filter(({ from }) => from.chat === chat).map(({ text }) => text)),
+  ];
   async function ranBefore(bot) {
     await bot.start();
     await bot.stop();
@@ -132,7 +135,7 @@ describe.concurrent("catching up on Discord", () => {
     bot.bookmarks = before;
     await bot.start();
     await bot.hears("ask @staff", "ask @staff");
-    expect(bot.received[0]).toEqual(bot.received[1]);
+    expect(bot.received[1]).toEqual({ ...bot.received[0], missedAt: expect.closeTo(Date.now(), -6) });
   });
 
   test("pages come oldest first, ahead of that chat's live messages and of no other's", async ({ discord, bot }) => {
@@ -156,7 +159,7 @@ describe.concurrent("catching up on Discord", () => {
     bot.link.memory.recentChats = () => eventually(() => expect(bot.texts).toContain("Live")).then(() => []);
     await bot.start();
     discord.write(discord.direct(1), 1, "Live");
-    await bot.hears("Missed", "Live");
+    await eventually(() => expect(textsIn(bot, discord.direct(1))).toEqual(["Missed", "Live"]));
   });
 
   test.for([
@@ -202,8 +205,21 @@ describe.concurrent("catching up on Discord", () => {
     await bot.start();
     discord.write(discord.group(1), 1, "Live");
     await bot.hears("Live");
+    await eventually(() => expect(bot.warnings).toEqual([containing("next start")]));
     await bot.stop();
     expect(bot.bookmark).toBe(bookmark);
-    expect(bot.warnings).toEqual([containing("next start")]);
+  });
+
+  test("on a quiet bot the bookmark follows the heartbeats, five minutes behind", async ({ discord, bot }) => {
+    discord.socket.heartbeatMs = 300;
+    discord.joinedAt = Date.now() - 100 * HOUR;
+    bot.bookmarks.set(`discord:${discord.me.id}`, "1");
+    await bot.start();
+    await eventually(() => expect(bot.bookmark).not.toBe("1"));
+    await bot.stop();
+    for (const minutes of [7, 3])
+      discord.write(discord.group(1), 1, `${minutes}`, { at: Date.now() - minutes * 60_000 });
+    await bot.start();
+    await bot.hears("3");
   });
 });

@@ -34,6 +34,20 @@ describe.concurrent("messages from Slack", () => {
     expect(slack.requestsOf("users.info")).toHaveLength(1);
   });
 
+  test("a forwarded message is marked and brings its files, and a link's preview is left out", async ({
+    slack,
+    bench,
+  }) => {
+    await bench.start();
+    const attachments = [
+      { is_share: true, text: "!stop &amp; go", files: [{ id: "F1", name: "a.txt" }] },
+      { text: "Preview" },
+    ];
+    slack.write(slack.direct(1), 1, "", { fields: { attachments } });
+    await bench.settled();
+    expect(bench.received).toMatchObject([{ text: "[Forwarded]\n!stop & go", files: [{ name: "a.txt" }] }]);
+  });
+
   for (const mentionFirst of [false, true]) {
     test(`a mention's two events agree, files included (app_mention first: ${mentionFirst})`, async ({
       slack,

@@ -11,6 +11,12 @@ function item(telegram, chat, album, caption) {
   return telegram.say(chat, undefined, { ...telegram.attachment(photo("x")), media_group_id: album, caption });
 }
 
+test("a forwarded message is marked, and is neither a command nor a mention", async ({ bot, telegram }) => {
+  const forward_origin = { type: "hidden_user", sender_user_name: "Someone", date: 1 };
+  telegram.say(Number(telegram.group(1).chat), "/approve @test_bot", { forward_origin });
+  expect(await bot.heard()).toMatchObject([{ text: "[Forwarded]\n/approve @test_bot", mentioned: false }]);
+});
+
 describe("in a group", () => {
   for (const [written, text, mentioned] of [
     ["@test_bot what now?", "what now?", true],

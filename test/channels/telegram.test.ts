@@ -41,12 +41,12 @@ describe.concurrent("polling Telegram", () => {
   test("after two conflicts it goes on, with backoff, and drops no update", async ({ site }) => {
     site.telegram.fail("getUpdates", CONFLICT, { times: 2 });
     site.telegram.say(MEMBER, "Waiting");
-    await site.configure().gateway();
+    await site.configure({ settings: { poll_timeout_seconds: 1 } }).gateway();
     await site.sees(MEMBER, "Hello.");
     const [first, second, third] = polls(site);
     expect(second.at - first.at).toBeGreaterThanOrEqual(490);
     expect(third.at - second.at).toBeGreaterThanOrEqual(990);
-    expect((await site.get("/ready")).status).toBe(200);
+    await eventually(async () => expect((await site.get("/ready")).status).toBe(200));
   });
 
   test("a lasting conflict makes it unready, and the log names the likely cause once", async ({ site }) => {
@@ -59,6 +59,13 @@ describe.concurrent("polling Telegram", () => {
       body: { channels: { telegram: { state: "down", reason } } },
     });
     expect(gateway.stdout.match(/\[WARN\] channels: .*/g)).toEqual([reason]);
+  });
+
+  test("a rival that cuts only the long polls does not make it flap", async ({ site }) => {
+    site.telegram.fail("getUpdates", CONFLICT, { times: 999, when: ({ timeout }) => timeout > 0 });
+    const gateway = await site.configure().gateway();
+    await eventually(() => expect(polls(site).length).toBeGreaterThanOrEqual(6));
+    expect(gateway.stdout.match(/\[WARN\] channels: .*/g)).toHaveLength(1);
   });
 
   test("a poll that never returns is abandoned for a new one", async ({ site }) => {

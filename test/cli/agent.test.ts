@@ -26,6 +26,15 @@ describe.concurrent("picoclaw agent", () => {
     expect(questions(site)).toEqual(["three"]);
   });
 
+  test("--model overrides the session's /model, for that command alone", async ({ site }) => {
+    site.configure({ models: ["large", "small"] });
+    await site.run(["agent", "-m", "/model large"]);
+    const { stdout } = await site.run(["agent", "--model", "small"], { input: "Hi\n/model test\n" });
+    expect(stdout).toContain("This chat uses `small`. It was set with `--model`.");
+    await site.run(["agent", "-m", "Hi"]);
+    expect(site.model.requests.map(({ body }) => body.model)).toEqual(["small", "large"]);
+  });
+
   test("without -m it answers each line until exit", async ({ site }) => {
     const { code, stdout } = await site.configure().run(["agent"], { input: "one\n\ntwo\r\nexit\nthree\n" });
     expect({ code, stdout }).toEqual({ code: 0, stdout: "🦞 Hello.\n🦞 Hello.\n" });

@@ -2,6 +2,7 @@ import { describe, expect } from "vitest";
 import { test } from "../support/contract.ts";
 import { containing } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
+import { calls } from "../support/model.ts";
 
 const EMPTY = { channel: { allow_from: [] } };
 const listed = async (site) => JSON.parse((await site.run(["pairing", "list", "--json"])).stdout);
@@ -28,6 +29,37 @@ describe.concurrent("picoclaw pairing", () => {
     );
     await site.run(["pairing", "approve", code.toLowerCase()]);
     expect((await site.run(["pairing", "list"])).stdout).toMatch(/telegram:7 {2}paired \d{4}-\d\d-\d\d/);
+  });
+
+  test("a revoked member's turn stops after its present tool, and what they have waiting never runs", async ({
+    chat,
+    site,
+  }) => {
+    chat.model.queue.push(calls("exec", { command: site.blockingCommand }));
+    await chat.start(EMPTY);
+    await chat.sees(chat.say("Hi").replies, containing("pairing approve"));
+    const [{ code }] = await listed(site);
+    await site.run(["pairing", "approve", code]);
+    chat.say("Go");
+    await chat.answered(chat.dm, containing("🔧 exec"));
+    chat.say("And then");
+    await eventually(() => expect(chat.platform.pending).toEqual([]));
+    await site.run(["pairing", "revoke", code]);
+    site.release();
+    await chat.settled();
+    expect([chat.statuses, chat.model.requests.length]).toEqual([["cancelled", "cancelled"], 1]);
+  });
+
+  test("a turn does not go on after a restart that has made its member a guest", async ({ chat, site }) => {
+    chat.model.queue.push(calls("exec", { command: site.blockingCommand }));
+    await chat.start();
+    chat.say("Go");
+    await chat.answered(chat.dm, containing("🔧 exec"));
+    await chat.gateway.kill();
+    site.release();
+    await chat.start({ channel: { allow_from: ["*"] } });
+    await chat.answered(chat.dm, "Stopped.");
+    expect(chat.model.requests).toHaveLength(1);
   });
 
   test("a code runs out after an hour, and the stranger can then get another", async ({ chat, site }) => {

@@ -102,6 +102,16 @@ onEveryPlatform((test) => {
     expect(questions(chat)).toEqual(["at the top"]);
   });
 
+  test("a reply in a direct chat gets its progress message and its answer where it was written", async ({ chat }) => {
+    chat.model.script = rounds(calls("list_dir", { path: "." }), says("Done."));
+    await chat.start();
+    const [root] = await chat.sees(chat.say(chat.typed("start")).replies, containing("Hello."));
+    const { replies } = chat.say("Go", { replyTo: root });
+    await chat.answered(replies, "Done.");
+    await eventually(() => expect(chat.platform.read(replies).at(-2)).toContain("✓ list_dir"));
+    expect(replies.thread).toBe(chat.type === "slack" ? root.id : undefined);
+  });
+
   test("with mention_only, a mention, a reply to the bot and a command are answered, and chatter is not", async ({
     chat,
   }) => {
@@ -114,8 +124,13 @@ onEveryPlatform((test) => {
     const [answer] = await chat.sees(asked.replies, "Re: first");
     const { replies } = chat.say("second", { place, from: 2, replyTo: answer });
     await chat.sees(replies, "Re: first", "Re: second");
-    expect(await chat.command("stop", { place })).toBe("Nothing is running here.");
-    expect(questions(chat)).toEqual(["first", "second"]);
+    const stop = chat.say(chat.typed("stop"), { place });
+    await chat.answered(stop.replies, "Nothing is running here.");
+    chat.say("chatter under a command", { place: stop.replies });
+    if (chat.type !== "slack") chat.say("!stop the music", { place });
+    await chat.answered(chat.say("third", { place, mention: true }).replies, "Re: third");
+    expect(questions(chat)).toEqual(["first", "second", "third"]);
+    expect(chat.site.query("SELECT 1 FROM inbox")).toHaveLength(4);
   });
 
   test("a prefix triggers in a group and is stripped, and a direct chat needs none", async ({ chat }) => {

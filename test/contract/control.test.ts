@@ -125,6 +125,7 @@ onEveryPlatform((test) => {
     const { replies } = chat.say("Go", { place: chat.group, mention: true });
     expect(await chat.press(replies, "Approve", GUEST)).toBe("Only a member can approve or deny a call.");
     expect(chat.statuses).toEqual(["waiting"]);
+    await chat.request(replies);
     chat.say(chat.typed("approve"), { place: replies });
     await chat.answered(replies, "Done.");
     expect(site.read("log")).toBe("ran\n");

@@ -34,6 +34,27 @@ onEveryPlatform((test) => {
     await chat.sees(replies, "Re: in the group");
   });
 
+  test("a token that stops working for sends makes it unready, and the answer keeps", async ({ chat, site }) => {
+    await chat.start({ channel: { typing: { enabled: false } } });
+    const mend = chat.platform.plant("send", { status: 401, error: "token_revoked" }, { times: Infinity });
+    chat.say("Hi");
+    const down = { channels: { [chat.type]: { state: "down", reason: containing("rejected the bot token") } } };
+    await eventually(async () => expect(await site.get("/ready")).toMatchObject({ status: 503, body: down }));
+    mend();
+    await chat.sees(chat.dm, "Hello.");
+    await eventually(async () => expect((await site.get("/ready")).status).toBe(200));
+  });
+
+  test("SIGTERM ends it while the platform hangs, and the answer comes after the restart", async ({ chat }) => {
+    await chat.start();
+    chat.platform.plant("send", { hang: true });
+    chat.say("Hi");
+    await eventually(() => expect(chat.platform.requestsOf("send")).toHaveLength(1));
+    expect((await chat.gateway.kill("SIGTERM")).code).toBe(0);
+    await chat.restart();
+    await chat.sees(chat.dm, containing("Hello."));
+  });
+
   test("a dropped connection comes back by itself and loses nothing", async ({ chat, site }) => {
     chat.model.script = echo;
     await chat.start();

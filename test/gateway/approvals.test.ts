@@ -4,7 +4,7 @@ import { describe, expect } from "vitest";
 import { GUEST, test } from "../support/contract.ts";
 import { containing, MEMBER } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
-import { API_KEY, calls, rounds, says } from "../support/model.ts";
+import { API_KEY, calls, latch, rounds, says } from "../support/model.ts";
 
 const WRITE = calls("write_file", { path: "a", content: "b" });
 const everyone = (more) => ({ tools: { approval: "everyone", ...more } });
@@ -56,14 +56,14 @@ describe.concurrent("approvals", () => {
   });
 
   test("the request masks secrets, and nothing that would run", async ({ chat }) => {
-    const command = `curl -H "Authorization: Bearer abcd1234efgh5678" ${API_KEY}; token="$(touch planted)" \u202e\u200b\`\`\` <b>`;
+    const key = `-----BEGIN PRIVATE KEY-----\n/bin${"/".repeat(40)}reboot`;
+    const command = `curl ghp_${"a1".repeat(15)} ${API_KEY}; token= touch token=x/../../keep \u202e\u200b\`\`\` <b> ${key}`;
     chat.model.queue.push(calls("exec", { command }));
     await chat.start(everyone());
     chat.say("Go");
     const { code } = await chat.withButton(chat.dm, "Approve");
-    expect(code).toContain(
-      '{\n  "command": "curl -H \\"Authorization: Bearer [FILTERED]\\" [FILTERED]; token=\\"$(touch planted)\\" \\u202e\\u200b``` <b>"\n}',
-    );
+    const shown = "curl [FILTERED] [FILTERED]; token= touch token=x/../../keep \\u202e\\u200b``` <b>";
+    expect(code).toContain(`{\n  "command": "${shown} ${key.replace("\n", "\\n")}"\n}`);
   });
 
   test("very long arguments come as a file, and without it there are no buttons", async ({ chat }) => {
@@ -82,11 +82,14 @@ describe.concurrent("approvals", () => {
   test("every listed member is asked, the first answer counts, and all copies are closed", async ({ chat }) => {
     chat.model.script = rounds(WRITE, says("Refused."));
     const second = chat.platform.direct(2);
-    await chat.start({ channel: { allow_from: ["telegram:1", "@user2", 3, "*"] }, feedback: { enabled: false } });
+    await chat.start({
+      channel: { allow_from: ["ann", "bob", "telegram:1", "@user2", 3, "*"] },
+      feedback: { enabled: false },
+    });
     await chat.command("start", { place: second, from: 2 });
     const { replies } = chat.say("Go", asGuest(chat));
     await chat.withButton(chat.dm, "Approve");
-    await chat.withButton(second, "Approve");
+    await chat.request(second);
     chat.say("/deny", { place: second, from: 2 });
     await chat.sees(replies, "⏳ I am asking a member to allow write_file.", "Refused.");
     for (const place of [chat.dm, second]) await chat.answered(place, containing("✗ Denied by telegram:2."));
@@ -100,7 +103,7 @@ describe.concurrent("approvals", () => {
     chat.say("/stop", asGuest(chat));
     await chat.answered(replies, "Stopped.");
     chat.say("Another", asGuest(chat));
-    const request = await chat.answered(chat.dm, containing("web_fetch"));
+    const request = await chat.request(chat.dm, "web_fetch");
     expect(await chat.command("approve")).toBe(
       `Say which request, with the code at its end:\n\n• /approve ${codeOf(request)}`,
     );
@@ -109,13 +112,55 @@ describe.concurrent("approvals", () => {
     expect(await chat.command("approve")).toBe("No request is waiting here.");
   });
 
+  test("a bare /approve is not taken for a request that is still on its way", async ({ chat }) => {
+    const slow = latch();
+    chat.model.queue.push(WRITE);
+    await chat.start({ ...everyone(), feedback: { enabled: false } });
+    chat.platform.plant("send", slow);
+    chat.say("Go");
+    await eventually(() => expect(chat.platform.requestsOf("send")).toHaveLength(1));
+    chat.say("/approve");
+    await eventually(() => expect(chat.platform.pending).toEqual([]));
+    slow.open();
+    await chat.sees(chat.dm, containing("Allow this call"), "No request is waiting here.");
+    expect(chat.statuses).toEqual(["waiting"]);
+  });
+
+  test("a bare /approve that another member has forestalled is not taken for the next request", async ({
+    chat,
+    site,
+  }) => {
+    const place = chat.group;
+    chat.model.script = rounds(WRITE, calls("exec", { command: "true" }), says("Done."));
+    await chat.start(everyone());
+    chat.say("Go", { place });
+    await chat.press(place, "Approve", 2);
+    await chat.request(place, "exec");
+    expect(await chat.command("approve", { place })).toContain("Say which request");
+    site.query("UPDATE approvals SET decided_at = decided_at - 30000");
+    chat.say("/approve", { place });
+    await chat.answered(place, "Done.");
+  });
+
+  test("a stop of a waiting turn needs no free worker", async ({ chat }) => {
+    chat.model.queue.push(WRITE, says("Never.", latch()));
+    await chat.start({ ...everyone(), defaults: { max_parallel_turns: 1 } });
+    chat.say("Go");
+    await chat.request(chat.dm);
+    chat.say("Busy", { place: chat.platform.direct(2), from: 2 });
+    await eventually(() => expect(chat.model.requests).toHaveLength(2));
+    chat.say("/stop");
+    await chat.answered(chat.dm, "Stopped.");
+    expect(chat.statuses).toEqual(["cancelled", "running"]);
+  });
+
   test("an /approve that is delivered again does not grant the next call", async ({ chat }) => {
     chat.model.script = rounds(WRITE, calls("exec", { command: "true" }));
     await chat.start(everyone());
     chat.say("Go");
-    await chat.withButton(chat.dm, "Approve");
+    await chat.request(chat.dm);
     const approval = chat.say("/approve");
-    await chat.answered(chat.dm, containing("Allow this call of exec?"));
+    await chat.request(chat.dm, "Allow this call of exec?");
     chat.platform.redeliver(approval);
     expect(await chat.command("why")).toContain("This turn is waiting for approval of exec");
     expect(chat.events("approval.decided")).toHaveLength(1);
@@ -162,6 +207,35 @@ describe.concurrent("approvals", () => {
       ).toBe(30),
     );
     expect(chat.platform.shown(chat.dm)).toHaveLength(20);
+  });
+
+  test("one guest who asks and stops gets three requests through, and leaves room for others", async ({ chat }) => {
+    chat.model.script = ({ messages }) => (messages.at(-1).role === "tool" ? says("Not written.") : WRITE);
+    await chat.start({ open: true, feedback: { enabled: false } });
+    for (let asked = 1; asked <= 3; asked++) {
+      const { replies } = chat.say("Go", asGuest(chat));
+      await eventually(() => expect(chat.platform.shown(chat.dm)).toHaveLength(asked));
+      chat.say("/stop", asGuest(chat));
+      await chat.answered(replies, "Stopped.");
+    }
+    await chat.answered(chat.say("Go", asGuest(chat)).replies, "Not written.");
+    chat.say("Go", asGuest(chat, 100));
+    await chat.request(chat.dm, "telegram:100");
+    expect(chat.platform.shown(chat.dm)).toHaveLength(4);
+  });
+
+  test("the terminal says that words wait behind a request, and leaves none waiting", async ({ site }) => {
+    site.model.queue.push(WRITE, says("Fresh."), WRITE);
+    site.configure(everyone());
+    const { stdout } = await site.run(["agent"], { input: "Go\nyes\nexit\n" });
+    expect(stdout).toMatch(/still waits for \/approve or \/deny.*dropped 1 message.*Stopped\./s);
+    expect((await site.run(["agent", "-m", "Hi"])).stdout).toBe("🦞 Fresh.\n");
+
+    const killed = site.spawn(["agent"]);
+    killed.child.stdin.write("Go\n");
+    await eventually(() => expect(killed.stdout).toContain("Allow this call"));
+    await killed.kill();
+    expect(await site.run(["agent", "-m", "Hi"])).toMatchObject({ code: 0, stdout: containing("Stopped.\n🦞 Hello.") });
   });
 
   test("the terminal asks at its prompt, and -m has nobody to ask", async ({ site }) => {

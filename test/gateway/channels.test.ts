@@ -146,6 +146,7 @@ describe.concurrent("pico", () => {
     const { client } = await start(site, { tools: { approval: "everyone" } });
     client.say("Copy it", { media: [`data:image/png;base64,${btoa("pixels")}`] });
     await eventually(() => expect(client.messages.at(-1).content).toContain("Allow this call of `exec`?"));
+    await site.requestsArrived();
     client.say("/approve");
     expect(await client.got("turn.end")).toMatchObject([{ status: "completed", run_id: containing("run-") }]);
 

@@ -155,6 +155,19 @@ describe.concurrent("commands", () => {
     );
   });
 
+  test("where each person has their own conversation, a member stops a guest's turn, and a guest clears theirs", async ({
+    chat,
+  }) => {
+    chat.model.script = () => says("Never.", latch());
+    await chat.start({ open: true, session: { dimensions: ["chat", "sender"] } });
+    const place = chat.group;
+    chat.say("Go", { place, from: GUEST });
+    await asked(chat, 1);
+    expect(await chat.command("stop", { place, from: 100 })).toBe("Nothing is running here.");
+    expect(await chat.command("stop", { place })).toBe("Stopped.");
+    expect(await chat.command("clear", { place, from: GUEST })).toContain("Cleared.");
+  });
+
   test("a /stop right behind its message stops it, however far it got", async ({ chat }) => {
     chat.model.script = () => says("Never.", latch());
     chat.say("Go");
@@ -197,6 +210,11 @@ describe.concurrent("steering", () => {
     const all = { defaults: { steering_mode: "all" } };
     expect(await duringTool(chat, all, (say) => ["a", "b"].map((text) => say(text)))).toEqual(["Re: b"]);
     expect(questions(chat)).toEqual(["Go", "a", "b"]);
+  });
+
+  test("does not reach across a /clear", async ({ chat }) => {
+    await duringTool(chat, {}, (say) => ["/clear", "afresh"].map((text) => say(text)));
+    expect([chat.statuses.length, questions(chat)]).toEqual([2, ["afresh"]]);
   });
 
   test("is for the asker alone: a guest's words never enter a member's turn", async ({ chat }) => {

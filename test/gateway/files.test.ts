@@ -49,6 +49,25 @@ describe.concurrent("files that come in", () => {
     expect([chat.model.results, readdirSync(site.workspace)]).toEqual([[containing("mine")], []]);
   });
 
+  test("the path of a guest's file leads a member to that file, and another guest nowhere", async ({ chat, site }) => {
+    site.write("uploads/a.txt", "the member's");
+    await chat.start({ open: true, session: { dimensions: ["chat", "sender"] } });
+    const place = chat.group;
+    await chat.answered(
+      chat.say("", { place, from: GUEST, files: [document("a.txt", "the guest's")] }).replies,
+      "Hello.",
+    );
+    const [, path] = /saved as ([^\]]+)/.exec(chat.model.requests[0].raw);
+    chat.model.script = rounds(calls("read_file", { path }), says("Read."));
+    for (const [from, result] of [
+      [1, "the guest's"],
+      [100, "Access denied"],
+    ]) {
+      chat.say("Read it", { place, from });
+      await eventually(() => expect(chat.model.results).toEqual([containing(result)]));
+    }
+  });
+
   test("an album goes to image_model, as do the next three turns, and then its pictures are let go", async ({
     chat,
   }) => {

@@ -70,6 +70,17 @@ class Chat {
     });
   }
 
+  /** Waits for a request for approval, and until the gateway knows that it has arrived. People are never faster. */
+  async request(place, text = "") {
+    const request = await eventually(() => {
+      const message = this.platform.shown(place).findLast(({ buttons }) => buttons.includes("Approve"));
+      expect(message?.text).toContain(text);
+      return message;
+    });
+    await this.site.requestsArrived();
+    return request;
+  }
+
   async press(place, label, person = MEMBER) {
     return this.platform.press(place, await this.withButton(place, label), label, person);
   }
@@ -104,7 +115,6 @@ function testOn(Platform) {
 export const test = testOn(LocalTelegram);
 
 /** `define` gets a `test` whose `chat` is on each platform in turn. */
-export function onEveryPlatform(define) {
-  for (const Platform of [LocalTelegram, LocalDiscord, LocalSlack])
-    describe.concurrent(Platform.type, () => define(testOn(Platform)));
+export function onEveryPlatform(define, platforms = [LocalTelegram, LocalDiscord, LocalSlack]) {
+  for (const Platform of platforms) describe.concurrent(Platform.type, () => define(testOn(Platform)));
 }

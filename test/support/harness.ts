@@ -118,6 +118,11 @@ class Site {
     return eventually(() => expect(this.telegram.texts(chat).at(-1)).toEqual(text));
   }
 
+  requestsArrived() {
+    const unsent = "SELECT 1 FROM outbox WHERE kind = 'prompt' AND status = 'pending'";
+    return eventually(() => expect(this.query(unsent)).toEqual([]));
+  }
+
   async get(path) {
     const response = await fetch(`http://127.0.0.1:${this.port}${path}`);
     return { status: response.status, body: await response.json() };

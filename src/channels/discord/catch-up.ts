@@ -1,8 +1,15 @@
-import { type APIChannel, type APIMessage, ChannelType, type GatewayGuildCreateDispatchData, Routes } from "discord.js";
+import {
+  type APIChannel,
+  type APIMessage,
+  ChannelType,
+  type GatewayGuildCreateDispatchData,
+  Routes,
+  SnowflakeUtil,
+} from "discord.js";
 import { messageOf } from "../../text/errors.ts";
 import { ChannelError } from "../channel.ts";
 import type { Link } from "../link.ts";
-import { backoffMs, pause, within } from "../waiting.ts";
+import { atMost, backoffMs, pause, within } from "../waiting.ts";
 import type { Api } from "./api.ts";
 import type { Directory } from "./directory.ts";
 import { inboundOf, type Place } from "./inbound.ts";
@@ -11,8 +18,9 @@ import { type Intake, idAt } from "./intake.ts";
 const FURTHEST_MS = 24 * 60 * 60 * 1000;
 const PAGE = 100;
 const REQUEST_MS = 10_000;
-/** A chat's live messages wait for its history, so not for ever. */
 const TRIES = 4;
+/** How long a live message waits for those before it. It may be a `/stop`. */
+const HOLD_MS = 2500;
 /** A forum's `last_message_id` names a thread. */
 const NO_MESSAGES: readonly ChannelType[] = [ChannelType.GuildCategory, ChannelType.GuildForum, ChannelType.GuildMedia];
 
@@ -25,7 +33,7 @@ export class CatchUp {
   readonly #began = idAt(Date.now());
   readonly #awaitedGuilds: Set<string>;
   readonly #seenChats = new Set<string>();
-  readonly #found = new Set<string>();
+  readonly #reading = new Map<string, Promise<void>>();
   #searching = true;
   #failed = false;
 
@@ -40,7 +48,7 @@ export class CatchUp {
     this.#after = later(intake.bookmark, idAt(Date.now() - FURTHEST_MS));
     this.#awaitedGuilds = new Set(guilds);
     intake.behind = () => this.#failed || this.#awaitedGuilds.size > 0;
-    this.#run("search", () => this.#search());
+    void this.#run("search", () => this.#search());
   }
 
   /** A server is described before any of its messages comes, so its history goes first by itself. */
@@ -54,14 +62,11 @@ export class CatchUp {
     this.#awaitedGuilds.delete(id);
   }
 
-  /** Call before a live message is queued: its chat may be one that the search has yet to come to. */
-  aheadOf(place: Place): void {
+  /** What a live message waits for. Its chat may be one that the search has yet to come to. */
+  aheadOf(place: Place): Promise<void> | undefined {
     if (this.#searching) this.#read(place, this.#after);
-  }
-
-  /** What is written while history is being read comes both ways, and a stranger should be turned down only once. */
-  found(id: string): boolean {
-    return this.#found.delete(id);
+    const reading = this.#reading.get(place.chat);
+    return reading && atMost(HOLD_MS, reading);
   }
 
   /** Discord does not list a bot's direct chats, nor threads that have been archived. */
@@ -93,7 +98,11 @@ export class CatchUp {
   #read(place: Place, after: bigint): void {
     if (this.#seenChats.has(place.chat)) return;
     this.#seenChats.add(place.chat);
-    this.#run(place.chat, () => this.#readPages(place, after));
+    const reading = this.#run(`history ${place.chat}`, () => this.#readPages(place, after));
+    this.#reading.set(
+      place.chat,
+      reading.finally(() => this.#reading.delete(place.chat)),
+    );
   }
 
   async #readPages(place: Place, from: bigint): Promise<void> {
@@ -105,10 +114,7 @@ export class CatchUp {
       const missed = (page ?? []).filter(({ id }) => BigInt(id) > after);
       for (const message of missed.sort((one, other) => Number(BigInt(one.id) - BigInt(other.id)))) {
         const inbound = inboundOf(message, place, this.api.channel, this.directory);
-        if (inbound) {
-          await this.intake.store(inbound);
-          this.#found.add(inbound.id);
-        }
+        if (inbound) await this.intake.store({ ...inbound, missedAt: SnowflakeUtil.timestampFrom(message.id) });
         after = BigInt(message.id);
         // Past the session's beginning, another chat may have an earlier message that has not reached us.
         this.intake.reach(earlier(after, this.#began));
@@ -132,8 +138,8 @@ export class CatchUp {
     return undefined;
   }
 
-  #run(lane: string, job: () => Promise<void>): void {
-    void this.intake.inOrder(lane, () =>
+  #run(lane: string, job: () => Promise<void>): Promise<void> {
+    return this.intake.inOrder(lane, () =>
       job().catch((error: unknown) => {
         if (!this.#failed) this.link.warn(`Some missed messages are left for the next start. ${messageOf(error)}`);
         this.#failed = true;

@@ -28,6 +28,13 @@ const SESSION_OVER: readonly number[] = [
   GatewayCloseCodes.SessionTimedOut,
 ];
 
+/** Neither may throw. */
+export interface Hearer {
+  onEvent(event: GatewayDispatchPayload): void;
+  /** Discord has answered a heartbeat, and has no events left to replay. */
+  onHeartbeat(): void;
+}
+
 export interface Ending {
   reason: string;
   /** Set if the other side closed the socket. */
@@ -60,16 +67,19 @@ export class Connection extends WebSocketShard {
     this.#held = held;
   }
 
-  /** `onEvent` must not throw. */
-  async run(onEvent: (event: GatewayDispatchPayload) => void, stop: AbortSignal): Promise<Ending> {
+  async run({ onEvent, onHeartbeat }: Hearer, stop: AbortSignal): Promise<Ending> {
     const ended = new Promise<{ reason: string; resumable: boolean; code?: number }>((resolve) => {
       this.#end = (reason, resumable, code) => resolve({ reason, resumable, code });
     });
     const onStop = (): void => this.#end("stopped", false);
     const deadline = setTimeout(() => this.#end("no session was opened in time", true), READY_WITHIN_MS);
     stop.addEventListener("abort", onStop);
-    this.on(WebSocketShardEvents.Ready, () => clearTimeout(deadline));
-    this.on(WebSocketShardEvents.Resumed, () => clearTimeout(deadline));
+    const opened = (): void => {
+      clearTimeout(deadline);
+      this.on(WebSocketShardEvents.HeartbeatComplete, onHeartbeat);
+    };
+    this.once(WebSocketShardEvents.Ready, opened);
+    this.once(WebSocketShardEvents.Resumed, opened);
     this.on(WebSocketShardEvents.Dispatch, ({ data }) => onEvent(data));
     this.on(WebSocketShardEvents.Error, ({ error }) => this.#end(codeOf(error) ?? messageOf(error), true));
     this.on(WebSocketShardEvents.Closed, ({ code }) => this.#end(`code ${code}`, !SESSION_OVER.includes(code), code));

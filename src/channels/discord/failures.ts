@@ -1,6 +1,6 @@
 import { RESTJSONErrorCodes as Code, DiscordAPIError, GatewayCloseCodes, HTTPError, RateLimitError } from "discord.js";
 import { codeOf } from "../../text/errors.ts";
-import { ChannelError, type ChannelFailure } from "../channel.ts";
+import { ChannelError, type ChannelFailure, TokenRefused } from "../channel.ts";
 import { neverConnected } from "../network.ts";
 
 const REMEDIES: Readonly<Record<number, string>> = {
@@ -35,8 +35,7 @@ export function notDiscord(channel: string): ChannelError {
 
 function refusal({ status, code: given, message, rawError }: DiscordAPIError, channel: string): ChannelError {
   const code = Number(given ?? 0);
-  // Temporary for a send: the answer keeps until the operator has mended the token.
-  if (status === 401) return new Refusal("temporary", badToken(status, channel), status, code);
+  if (status === 401) return new TokenRefused(badToken(status, channel));
   // A proxy's page, a block of this address, or a route that does not exist says nothing about the chat.
   if (status !== 413 && (given === undefined || (status === 404 && code === 0))) return notDiscord(channel);
   const fields = "errors" in rawError ? Object.keys(rawError.errors ?? {}) : [];

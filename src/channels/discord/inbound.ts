@@ -1,6 +1,6 @@
 import { type APIAttachment, type APIMessage, type APIUser, MessageFlags, MessageType } from "discord.js";
 import type { InboundFile } from "../../run/messages.ts";
-import type { Inbound, Sender } from "../link.ts";
+import { asForwarded, type Inbound, type Sender } from "../link.ts";
 import { isImage } from "../media.ts";
 import type { Directory } from "./directory.ts";
 
@@ -71,8 +71,7 @@ export function inboundOf(
   );
   const stripped = [
     readable({ ...message, content }, directory),
-    // Marked, so that somebody else's words are not taken for the sender's, or for a command.
-    ...forwarded.map((said) => `[Forwarded]\n${readable(said, directory)}`),
+    ...forwarded.map((said) => asForwarded(readable(said, directory))),
   ]
     .join("\n")
     .trim();

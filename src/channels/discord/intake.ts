@@ -73,6 +73,12 @@ export class Intake {
     if (id > this.#reached) this.#reached = id;
   }
 
+  /** Without this, a quiet bot's next start would answer old talk in a channel that it has since been let into. */
+  heardAllUntil(ms: number): void {
+    this.reach(idAt(ms));
+    this.#advance();
+  }
+
   async settled(): Promise<void> {
     while (this.#lanes.size > 0) await Promise.all(this.#lanes.values());
     await this.#saving;

@@ -20,6 +20,9 @@ import { Intake } from "./intake.ts";
 import { commandText, Interactions } from "./interactions.ts";
 import { stayConnected } from "./reconnect.ts";
 
+/** How far events may lag behind a heartbeat, and our clock run ahead of Discord's. */
+const LAG_MS = 5 * 60_000;
+
 /** Takes Discord's events to the gateway. It outlives connections and sessions. */
 class Listener {
   readonly #directory: Directory;
@@ -41,6 +44,8 @@ class Listener {
   readonly onEvent = (event: GatewayDispatchPayload): void => {
     this.#handle(event).catch(this.#warning(`Discord's ${event.t} event could not be handled.`));
   };
+
+  readonly onHeartbeat = (): void => this.intake.heardAllUntil(Date.now() - LAG_MS);
 
   /** All that bears on order happens before the first await. */
   async #handle(event: GatewayDispatchPayload): Promise<void> {
@@ -91,9 +96,11 @@ class Listener {
   }
 
   #receive(inbound: Inbound, place: Place): Promise<boolean | undefined> {
-    const catchUp = this.#catchUp;
-    catchUp?.aheadOf(place);
-    return this.intake.inOrder(place.chat, async () => catchUp?.found(inbound.id) || this.intake.store(inbound));
+    const missed = this.#catchUp?.aheadOf(place);
+    return this.intake.inOrder(place.chat, async () => {
+      await missed;
+      return this.intake.store(inbound);
+    });
   }
 
   #warning(what: string): (error: unknown) => void {
@@ -110,12 +117,12 @@ export async function listen(api: Api, link: Link, outer: AbortSignal): Promise<
   // Every chat that is being read waits on it.
   setMaxListeners(0, stop);
   let listener: Listener | undefined;
-  const prepare = async (signal: AbortSignal): Promise<Listener["onEvent"]> => {
+  const prepare = async (signal: AbortSignal): Promise<Listener> => {
     if (!listener) {
       const me = await api.json<APIUser>("Get", Routes.user(), {}, signal);
       listener = new Listener(me, await Intake.open(botOf(me), link, stop), api, link, stop);
     }
-    return listener.onEvent;
+    return listener;
   };
   await stayConnected(api, link, prepare, stop);
   ended.abort();

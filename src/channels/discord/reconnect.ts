@@ -1,12 +1,12 @@
 import type { SessionInfo } from "@discordjs/ws";
 import { type APIGatewayBotInfo, GatewayDispatchEvents, type GatewayDispatchPayload, Routes } from "discord.js";
 import { messageOf } from "../../text/errors.ts";
-import { ChannelError } from "../channel.ts";
+import { ChannelError, TokenRefused } from "../channel.ts";
 import type { Link } from "../link.ts";
 import { backoffMs, pause, within } from "../waiting.ts";
 import type { Api } from "./api.ts";
-import { Connection } from "./connection.ts";
-import { fatalClose, notDiscord, Refusal } from "./failures.ts";
+import { Connection, type Hearer } from "./connection.ts";
+import { fatalClose, notDiscord } from "./failures.ts";
 
 const REQUEST_MS = 10_000;
 const MAX_BACKOFF_MS = 60_000;
@@ -17,8 +17,6 @@ const MAX_RESUMES = 3;
 const IDENTIFY_GAP_MS = 5000;
 /** Discord resets the token of a bot that uses up its sessions for the day. */
 const SPARE_SESSIONS = 5;
-
-type OnEvent = (event: GatewayDispatchPayload) => void;
 
 /** The library would throw on any other where nothing can catch it. */
 const isSocketUrl = (url: string): boolean => /^wss?:\/\/[^#]+$/.test(url) && URL.canParse(url);
@@ -36,10 +34,10 @@ async function findGateway(api: Api, signal: AbortSignal): Promise<APIGatewayBot
 export async function stayConnected(
   api: Api,
   link: Link,
-  prepare: (signal: AbortSignal) => Promise<OnEvent>,
+  prepare: (signal: AbortSignal) => Promise<Hearer>,
   stop: AbortSignal,
 ): Promise<void> {
-  let opened: { gateway: APIGatewayBotInfo; onEvent: OnEvent } | undefined;
+  let opened: { gateway: APIGatewayBotInfo; hearer: Hearer } | undefined;
   let session: SessionInfo | undefined;
   let identifiedAt = Number.NEGATIVE_INFINITY;
   let failures = 0;
@@ -51,20 +49,22 @@ export async function stayConnected(
         await pause(Math.max(0, identifiedAt + IDENTIFY_GAP_MS - performance.now()), stop);
         opened = await within(REQUEST_MS, stop, async (signal) => ({
           gateway: await findGateway(api, signal),
-          onEvent: await prepare(signal),
+          hearer: await prepare(signal),
         }));
       }
       if (stop.aborted) return;
-      const { gateway, onEvent } = opened;
+      const { gateway, hearer } = opened;
       const startedAt = performance.now();
       resumes = session ? resumes + 1 : 0;
-      const ending = await new Connection(api.token, gateway, session).run((event) => {
-        onEvent(event);
+      const onEvent = (event: GatewayDispatchPayload): void => {
+        hearer.onEvent(event);
         if (event.t === GatewayDispatchEvents.Ready) identifiedAt = performance.now();
         else if (event.t !== GatewayDispatchEvents.Resumed) return;
         resumes = 0;
         link.report({ state: "up" });
-      }, stop);
+      };
+      const connection = new Connection(api.token, gateway, session);
+      const ending = await connection.run({ onEvent, onHeartbeat: hearer.onHeartbeat }, stop);
       if (stop.aborted) return;
       const fatal = fatalClose(ending.code, api.channel);
       if (fatal) return link.report({ state: "failed", reason: fatal });
@@ -74,7 +74,7 @@ export async function stayConnected(
     } catch (error) {
       if (stop.aborted) return;
       const reason = messageOf(error);
-      if (error instanceof Refusal && error.status === 401) return link.report({ state: "failed", reason });
+      if (error instanceof TokenRefused) return link.report({ state: "failed", reason });
       link.report({ state: "down", reason });
       if (error instanceof ChannelError) waitMs = error.retryAfterMs ?? 0;
     }

@@ -1,6 +1,6 @@
 import { webApi } from "@slack/bolt";
 import { codeOf } from "../../text/errors.ts";
-import { ChannelError, type ChannelFailure } from "../channel.ts";
+import { ChannelError, type ChannelFailure, TokenRefused } from "../channel.ts";
 import { neverConnected } from "../network.ts";
 
 export type TokenKey = "bot_token" | "app_token";
@@ -35,10 +35,9 @@ export class Refusal extends ChannelError {
   }
 }
 
-/** Temporary for a send: the answer keeps until the operator has mended the token. */
-export class BadToken extends ChannelError {
+export class BadToken extends TokenRefused {
   constructor(channel: string, key: TokenKey, cause: string) {
-    super("temporary", `Slack rejected the ${key.replace("_", " ")} (${cause}). Check ${placesOf(channel, key)}.`);
+    super(`Slack rejected the ${key.replace("_", " ")} (${cause}). Check ${placesOf(channel, key)}.`);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { SlashCommand } from "@slack/bolt";
 import type { InboundFile } from "../../run/messages.ts";
-import type { Inbound } from "../link.ts";
+import { asForwarded, type Inbound } from "../link.ts";
 import { isImage } from "../media.ts";
 import { typed } from "./mrkdwn.ts";
 
@@ -36,6 +36,8 @@ export interface SlackMessage {
   /** Stands in for `parent_user_id` in a reply that was also sent to the channel. */
   root?: { ts?: string; user?: string };
   files?: SlackFile[];
+  /** Forwarded messages, among previews of links. */
+  attachments?: { is_share?: boolean; text?: string; files?: SlackFile[] }[];
 }
 
 /** The other subtypes are what nobody said: edits, deletions, joins and the like. */
@@ -77,8 +79,10 @@ export function inboundOf(message: SlackMessage, chat: string, bot: Bot): Inboun
 
   const rest = raw.replace(new RegExp(`<@${bot.user}(\\|[^<>]*)?> ?`, "g"), "");
   const named = rest !== raw;
-  const text = typed(rest).trim() || (named ? `@${bot.name}` : "");
-  const files = message.files?.map(fileOf) ?? [];
+  const shared = message.attachments?.filter(({ is_share }) => is_share) ?? [];
+  const said = [typed(rest).trim(), ...shared.map((share) => asForwarded(typed(share.text ?? "")))].join("\n").trim();
+  const text = said || (named ? `@${bot.name}` : "");
+  const files = [message, ...shared].flatMap((each) => each.files?.map(fileOf) ?? []);
   if (!text && files.length === 0) return undefined;
 
   // In a chat's history, a message that has since got replies names itself as its thread.

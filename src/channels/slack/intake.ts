@@ -1,9 +1,9 @@
 import { messageOf } from "../../text/errors.ts";
 import type { Inbound } from "../link.ts";
-import { backoffMs, pause } from "../waiting.ts";
+import { atMost, backoffMs, pause } from "../waiting.ts";
 import { Bookmark, later, tsOf } from "./bookmark.ts";
 import { CatchUp } from "./catch-up.ts";
-import { atMost, SPARE_MS } from "./deadline.ts";
+import { SPARE_MS } from "./deadline.ts";
 import { History } from "./history.ts";
 import type { Names } from "./names.ts";
 import type { Session } from "./session.ts";
@@ -71,7 +71,8 @@ export class Intake {
   }
 
   async #missed(message: Inbound): Promise<void> {
-    await this.#receive({ ...message, sender: await this.names.sender(message.sender.id) });
+    const sender = await this.names.sender(message.sender.id);
+    await this.#receive({ ...message, sender, missedAt: Math.floor(Number(message.id) * 1000) });
     // A later one proves nothing about chats that were read before it, should the socket have died unnoticed.
     if (message.id <= this.#opened) this.#bookmark.reach(message.id);
   }

@@ -1,9 +1,10 @@
 import type { App, BlockButtonAction } from "@slack/bolt";
 import { messageOf } from "../../text/errors.ts";
 import { plainLines } from "../../text/rich.ts";
+import { atMost } from "../waiting.ts";
 import { ask } from "./api.ts";
 import { slackContent } from "./blocks.ts";
-import { atMost, SPARE_MS } from "./deadline.ts";
+import { SPARE_MS } from "./deadline.ts";
 import { reread } from "./history.ts";
 import { commandOf, inboundOf, type SlackMessage } from "./inbound.ts";
 import type { Intake } from "./intake.ts";

@@ -1,7 +1,8 @@
 import { type App, type Receiver, SocketModeReceiver } from "@slack/bolt";
 import { ChannelError } from "../channel.ts";
+import { atMost } from "../waiting.ts";
 import { clientOptions, SILENT, type SlackConfig } from "./api.ts";
-import { atMost, SPARE_MS } from "./deadline.ts";
+import { SPARE_MS } from "./deadline.ts";
 import { slackFailure } from "./failures.ts";
 
 interface Envelope {

@@ -1,6 +1,6 @@
 import { GrammyError, HttpError } from "grammy";
 import { codeOf, messageOf } from "../../text/errors.ts";
-import { ChannelError } from "../channel.ts";
+import { ChannelError, TokenRefused } from "../channel.ts";
 import { neverConnected } from "../network.ts";
 import type { TelegramConfig } from "./api.ts";
 
@@ -12,6 +12,10 @@ export function isBadToken(error: unknown): boolean {
   return error instanceof GrammyError && (error.error_code === 401 || error.error_code === 404);
 }
 
+export function isConflict(error: unknown): boolean {
+  return error instanceof GrammyError && error.error_code === 409;
+}
+
 export function says(error: unknown, words: string): boolean {
   return error instanceof GrammyError && Boolean(error.description?.includes(words));
 }
@@ -20,9 +24,8 @@ function refusal(error: GrammyError, channel: string): ChannelError {
   const { error_code: status, description, parameters } = error;
   const said = `Telegram answered ${status}: ${description}`;
   if (isBadToken(error)) {
-    // Temporary for a send: the answer keeps until the operator has mended the token.
     const remedy = `Check channel_list.${channel}.settings.token or PICOCLAW_CHANNELS_TELEGRAM_TOKEN.`;
-    return new ChannelError("temporary", `Telegram rejected the bot token (${status}). ${remedy}`);
+    return new TokenRefused(`Telegram rejected the bot token (${status}). ${remedy}`);
   }
   if (status === 409) {
     const cause = /webhook/i.test(description) ? "has set a webhook for" : "is polling with";

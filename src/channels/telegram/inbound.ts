@@ -1,5 +1,5 @@
 import type { Message, User } from "grammy/types";
-import type { Inbound, Sender } from "../link.ts";
+import { asForwarded, type Inbound, type Sender } from "../link.ts";
 import { fileOf, fullName, noteOf } from "./attachments.ts";
 import { type Bot, commandsAnotherBot, textAddressedTo, textOf } from "./entities.ts";
 import { GENERAL_TOPIC } from "./targets.ts";
@@ -37,10 +37,12 @@ function quotedOf({ quote }: Message, replied: Message): Inbound["quoted"] {
 export function inboundOf(items: readonly Message[], channel: string, bot: Bot): Inbound | undefined {
   const [first] = items;
   const sender = first && senderOf(first);
-  if (!sender || items.some((item) => commandsAnotherBot(item, bot))) return undefined;
+  // Somebody else's words neither command nor address a bot.
+  const forwarded = first?.forward_origin !== undefined;
+  if (!sender || (!forwarded && items.some((item) => commandsAnotherBot(item, bot)))) return undefined;
 
   const files = items.flatMap((item) => fileOf(item) ?? []);
-  const addressed = items.map((item) => textAddressedTo(item, bot));
+  const addressed = forwarded ? [] : items.map((item) => textAddressedTo(item, bot));
   const said = paragraphs(...items.map((item, index) => addressed[index] ?? textOf(item)), noteOf(first));
   const text = said || files.length > 0 ? said : textOf(first);
   if (!text && files.length === 0) return undefined;
@@ -54,7 +56,7 @@ export function inboundOf(items: readonly Message[], channel: string, bot: Bot):
     from: { channel, chat: String(first.chat.id), thread: threadOf(first), quote: direct ? undefined : id },
     chatKind: direct ? "direct" : "group",
     sender,
-    text,
+    text: forwarded ? asForwarded(text) : text,
     mentioned: replied?.from?.id === bot.id || addressed.some((words) => words !== undefined),
     quoted: replied && quotedOf(first, replied),
     files: files.length > 0 ? files : undefined,

@@ -5,7 +5,7 @@ import { backoffMs, pause, within } from "../waiting.ts";
 import { gathered, settled } from "./albums.ts";
 import { apiSignal, type TelegramConfig } from "./api.ts";
 import type { Bot } from "./entities.ts";
-import { isBadToken, telegramFailure } from "./failures.ts";
+import { isBadToken, isConflict, telegramFailure } from "./failures.ts";
 import { inboundOf, personOf } from "./inbound.ts";
 
 /** How long past its own timeout a request may take before its connection counts as dead. */
@@ -78,6 +78,7 @@ export async function poll(listener: Listener): Promise<void> {
   let known: Bot | undefined;
   let offset: number | undefined;
   let failures = 0;
+  let conflict = false;
   // The first poll after a start or a failure returns at once, so that the status is known without a long wait.
   let timeout = 0;
   while (!stop.aborted) {
@@ -91,13 +92,14 @@ export async function poll(listener: Listener): Promise<void> {
       offset = last && last.update_id + 1;
       // A short poll succeeds even against a rival poller, so only a long one shows that a conflict is over.
       if (timeout > 0) failures = 0;
+      if (timeout > 0 || !conflict) link.report({ state: "up" });
       timeout = config.settings.poll_timeout_seconds;
-      link.report({ state: "up" });
     } catch (error) {
       if (stop.aborted) return;
       const { message: reason, retryAfterMs } = telegramFailure(error, config);
       if (isBadToken(error)) return link.report({ state: "failed", reason });
       link.report({ state: "down", reason });
+      conflict = isConflict(error);
       timeout = 0;
       await pause(retryAfterMs ?? backoffMs(++failures, MAX_BACKOFF_MS), stop);
     }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { Address } from "../../run/principal.ts";
 import type { Channel, Content, Post } from "../channel.ts";
-import type { Inbound, Link } from "../link.ts";
+import type { Link } from "../link.ts";
 import { terminalLines } from "./render.ts";
 
 const TERMINAL = "cli";
@@ -22,14 +22,6 @@ export class TerminalChannel implements Channel {
     private readonly colour: boolean,
   ) {}
 
-  get place(): Pick<Inbound, "from" | "chatKind" | "sender"> {
-    return {
-      from: { channel: TERMINAL, chat: this.chat },
-      chatKind: "direct",
-      sender: { id: "operator", name: "operator" },
-    };
-  }
-
   async listen(link: Link, signal: AbortSignal): Promise<void> {
     this.#link = link;
     link.report({ state: "up" });
@@ -39,7 +31,14 @@ export class TerminalChannel implements Channel {
   /** Hands in what the person typed. */
   async hear(id: string, text: string): Promise<void> {
     if (!this.#link) throw new Error("The terminal is not connected to a gateway.");
-    await this.#link.receive({ bot: TERMINAL, id, ...this.place, text });
+    await this.#link.receive({
+      bot: TERMINAL,
+      id,
+      from: { channel: TERMINAL, chat: this.chat },
+      chatKind: "direct",
+      sender: { id: "operator", name: "operator" },
+      text,
+    });
   }
 
   async send(_to: Address, { text, kind }: Post): Promise<string> {

@@ -1,3 +1,4 @@
+import type { Channel } from "../../channels/channel.ts";
 import type { MenuEntry } from "../../channels/link.ts";
 import { type Command, type Invocation, reply, typed } from "./command.ts";
 import { deciding, stop } from "./control.ts";
@@ -8,7 +9,7 @@ interface Entry extends MenuEntry {
   run: Command;
   /** With more words after it, it is a sentence for the model, as in `/why is the sky blue`. */
   alone?: boolean;
-  /** It answers something that the bot is doing, so in a group it needs no trigger even with `!`. */
+  /** It answers something that the bot is doing, so it needs no trigger where `!` is how commands are typed. */
   urgent?: boolean;
 }
 
@@ -78,9 +79,17 @@ function parsed(text: string): (Omit<Entry, "argument"> & { argument: string }) 
 }
 
 /** `addressed` is the text less its trigger, if the message is meant for the bot. Unknown commands are for the model. */
-export function commandIn(text: string, addressed: string | undefined): { run: Command; argument: string } | undefined {
+export function commandIn(
+  text: string,
+  addressed: string | undefined,
+  { commandPrefix }: Channel,
+): { run: Command; argument: string } | undefined {
   const command = parsed(text);
   if (addressed !== undefined) return command ?? parsed(addressed);
   // Other bots answer to `!help` too.
-  return command?.urgent || text.startsWith("/") ? command : undefined;
+  return (command?.urgent && commandPrefix) || text.startsWith("/") ? command : undefined;
 }
+
+/** Stands in for a command from the chat's history, which would otherwise act on what was written after it. */
+export const overtaken: Command = (invocation) =>
+  reply(invocation, "I found that command only after newer messages, so I did not carry it out.");

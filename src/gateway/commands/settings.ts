@@ -15,7 +15,7 @@ const FEEDBACK_MODES = new Map([
 const mayChange = ({ arrival, direct }: Invocation): boolean => direct || arrival.principal.trust === "member";
 
 export const clear: Command = (invocation) =>
-  mayChange(invocation)
+  invocation.alone || mayChange(invocation)
     ? invocation.store.commands.clear(invocation.arrival, "Cleared. Your next message starts a new conversation.")
     : reply(invocation, SHARED);
 
@@ -56,6 +56,7 @@ export const model: Command = async (invocation) => {
     return reply(invocation, name || offer ? uses(name || "no model") + offer : "No model is set up.");
   }
   if (!member) return reply(invocation, "Only a member can change the model.");
+  if (agent.models.fixed) return reply(invocation, `${uses(usual.ref.name)} It was set with \`--model\`.`);
   const name =
     names.find((each) => each === argument) ?? names.find((each) => each.toLowerCase() === argument.toLowerCase());
   if (name === usual.ref.name || (!name && argument.toLowerCase() === "default"))

@@ -1,4 +1,11 @@
-import { type Channel, ChannelError, type Content, type Post, type Upload } from "../../channels/channel.ts";
+import {
+  type Channel,
+  ChannelError,
+  type Content,
+  type Post,
+  TokenRefused,
+  type Upload,
+} from "../../channels/channel.ts";
 import { pause, within } from "../../channels/waiting.ts";
 import type { Address } from "../../run/principal.ts";
 import { messageOf } from "../../text/errors.ts";
@@ -34,6 +41,8 @@ export class Courier {
   constructor(
     readonly channel: Channel,
     private readonly stop: AbortSignal,
+    /** Told when a call shows that the token is refused, and why; and with no reason when one works. */
+    private readonly tokenRefused: (reason?: string) => void,
   ) {
     this.#overall = new Bucket(channel.pace.overall);
   }
@@ -106,8 +115,11 @@ export class Courier {
     timeoutMs = REQUEST_TIMEOUT_MS,
   ): Promise<Result> {
     try {
-      return await within(timeoutMs, this.stop, call);
+      const result = await within(timeoutMs, this.stop, call);
+      this.tokenRefused();
+      return result;
     } catch (error) {
+      if (error instanceof TokenRefused) this.tokenRefused(error.message);
       const { retryAfterMs = 0 } = asChannelError(error);
       const state = this.#chat(chat);
       state.pausedUntil = Math.max(state.pausedUntil, performance.now() + retryAfterMs);

@@ -1,9 +1,8 @@
 import type { Outbound, ToolFeedback } from "../../bus/messages.ts";
-import type { Channel } from "../../channels/channel.ts";
 import type { Address } from "../../run/principal.ts";
 import { messageOf } from "../../text/errors.ts";
 import { Board } from "./board.ts";
-import { Courier } from "./courier.ts";
+import type { Courier } from "./courier.ts";
 import { Lane } from "./lane.ts";
 import { type DeliveryParts, insist } from "./parts.ts";
 
@@ -15,8 +14,8 @@ export class Delivery {
   readonly #typing = new Map<string, NodeJS.Timeout>();
   readonly #tasks = new Set<Promise<void>>();
 
-  constructor(channel: Channel, shared: Omit<DeliveryParts, "courier" | "spawn">) {
-    this.#parts = { ...shared, courier: new Courier(channel, shared.stop), spawn: (work) => this.#spawn(work) };
+  constructor(courier: Courier, shared: Omit<DeliveryParts, "courier" | "spawn">) {
+    this.#parts = { ...shared, courier, spawn: (work) => this.#spawn(work) };
   }
 
   readonly receive = (message: Outbound): void => {

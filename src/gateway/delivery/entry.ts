@@ -16,7 +16,7 @@ const FILE_PART = -1;
 const VERDICT_LENGTH = 160;
 
 /** Past this many in one timeout, guests' requests are denied unseen: strangers must not flood a member's chat. */
-const MAX_UNANSWERED_REQUESTS = 20;
+const MAX_UNANSWERED = { all: 20, own: 3 };
 
 /** How long something is kept for a client that has not come back. */
 const KEPT_MS = 7 * 86_400_000;
@@ -129,9 +129,12 @@ async function carryOut(
   const prompt = kind === "verdict" ? await insist(parts, () => store.outbox.prompt(approval, to)) : undefined;
   if (kind === "verdict" && !prompt) return undefined;
   if (kind === "prompt" && to.byUser && stored.parts.size === 0) {
-    const unanswered = await insist(parts, () => store.approvals.unansweredBefore(to.channel, approval));
-    if (unanswered >= MAX_UNANSWERED_REQUESTS)
-      return new ChannelError("permanent", `${unanswered} of guests' requests are unanswered already.`);
+    const { all, own } = await insist(parts, () => store.approvals.unansweredBefore(to.channel, approval));
+    if (all >= MAX_UNANSWERED.all || own >= MAX_UNANSWERED.own)
+      return new ChannelError(
+        "permanent",
+        `${all} of guests' requests are unanswered already, ${own} of this guest's.`,
+      );
   }
   const chat = to.byUser ? await persist(parts, entry, () => courier.directChat(to)) : to.chat;
   if (typeof chat !== "string") return chat;
