@@ -73,7 +73,7 @@ export const CHANNEL_SCHEMAS = {
     },
   },
   pico: {
-    ...common({ perChat: "10", overall: "none" }),
+    ...common({ perChat: "none", overall: "none" }),
     settings: {
       token: secret("What a client must present."),
       allow_token_query: setting(boolean, false, "Also take the token from `?token=`, where proxies may log it."),

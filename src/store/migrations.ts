@@ -107,6 +107,7 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     "CREATE INDEX runs_by_conversation ON runs (conversation, number)",
     "ALTER TABLE turns ADD COLUMN message INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE turns ADD COLUMN pictured TEXT",
+    "ALTER TABLE outbox ADD COLUMN recipient TEXT",
     "ALTER TABLE outbox ADD COLUMN outcome TEXT",
     "ALTER TABLE outbox ADD COLUMN approval TEXT",
     "ALTER TABLE outbox ADD COLUMN file TEXT",

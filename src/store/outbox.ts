@@ -73,9 +73,9 @@ export async function enqueue(
   };
   const id = await insertedId(
     sql,
-    `INSERT INTO outbox (conversation, run, kind, channel, address, outcome, approval, body, file, status, created_at)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?)`,
-    ...[conversation, run, kind, to.channel, JSON.stringify(to), outcome ?? null, approval ?? null],
+    `INSERT INTO outbox (conversation, run, kind, channel, recipient, address, outcome, approval, body, file, status, created_at)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?)`,
+    ...[conversation, run, kind, to.channel, to.chat, JSON.stringify(to), outcome ?? null, approval ?? null],
     await putBody(sql, conversation, text),
     fileBody ? await putBody(sql, conversation, fileBody) : null,
     Date.now(),
@@ -123,6 +123,18 @@ export class Outbox {
       );
       return rows.map(({ address, ...entry }) => ({ ...entry, to: JSON.parse(address) }));
     });
+  }
+
+  /** Whether an earlier message to the same chat is still to be sent. */
+  hasEarlier({ id, to }: OutboxEntry): Promise<boolean> {
+    return this.database.transact("read", async (sql) =>
+      Boolean(
+        await sql.get(
+          "SELECT 1 FROM outbox WHERE channel = ? AND status = 'pending' AND id < ? AND recipient = ? AND kind <> 'verdict'",
+          ...[to.channel, id, to.chat],
+        ),
+      ),
+    );
   }
 
   /** Undefined once the entry is settled, so hearing of one twice sends it once. */

@@ -377,7 +377,7 @@ describe("what a client gets", () => {
     const file = { name: "a", bytes: Buffer.from("a"), key: "k" };
     await expect(channel.files.upload(TO, file, NEVER)).rejects.toMatchObject(away);
     await expect(stat(media)).rejects.toMatchObject({ code: "ENOENT" });
-    await channel.remove(TO, "1", NEVER);
+    await expect(channel.remove(TO, "1", NEVER)).rejects.toMatchObject(away);
     await client();
     expect(returned).toEqual([TO.chat, TO.chat]);
   });

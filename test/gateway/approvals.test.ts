@@ -40,6 +40,30 @@ describe.concurrent("approvals", () => {
     expect(chat.statuses).toEqual(["waiting", "completed"]);
   });
 
+  test("a progress message that a request has overtaken still comes, with its Stop button", async ({ chat, site }) => {
+    chat.model.queue.push(calls("exec", { command: site.blockingCommand }));
+    await chat.start(everyone());
+    const when = ({ body }) => !body.includes("Allow this call");
+    const mend = chat.platform.plant("send", { status: 500 }, { times: Infinity, when });
+    chat.say("Go");
+    await chat.press(chat.dm, "Approve");
+    mend();
+    await chat.sees(chat.dm, containing("Approved"), containing("🔧 exec"));
+    await chat.press(chat.dm, "Stop");
+    await chat.answered(chat.dm, "Stopped.");
+  });
+
+  test("a verdict whose edit keeps failing does not hold up the answer", async ({ chat }) => {
+    chat.model.script = rounds(WRITE, says("Done."));
+    await chat.start({ ...everyone(), feedback: { enabled: false } });
+    const mend = chat.platform.plant("edit", { status: 500 }, { times: Infinity });
+    chat.say("Go");
+    await chat.press(chat.dm, "Approve");
+    await chat.answered(chat.dm, "Done.");
+    mend();
+    await chat.sees(chat.dm, containing("✓ Approved"), "Done.");
+  });
+
   test("a stop withdraws the request", async ({ chat }) => {
     chat.model.queue.push(WRITE);
     await chat.start(everyone());

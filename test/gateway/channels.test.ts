@@ -137,6 +137,71 @@ describe.concurrent("pico", () => {
     expect([other.messages, back.messages]).toMatchObject([[{ content: "Re: mine" }], [{ content: "Kept." }]]);
   });
 
+  const contents = ({ messages }) => messages.flatMap(({ content }) => content || []);
+
+  /** The frames of both connections, as one client would hold them. */
+  async function reconnect(site, client) {
+    const back = await connect(site);
+    back.frames.unshift(...client.frames);
+    return back;
+  }
+
+  test.for([
+    ["a draft", { settings: { streaming: { enabled: true } } }],
+    ["a placeholder", { channel: { placeholder: { enabled: true } } }],
+  ])("a client that left with %s on its screen comes back to the answer alone", async ([, config], { site }) => {
+    const held = latch();
+    site.model.queue.push(slowly("One ", held.until, "two."));
+    const { client } = await start(site, config);
+    client.say("Go");
+    await client.got("message.create");
+    await client.close();
+    held.open();
+    await eventually(() => expect(site.query("SELECT status FROM runs")).toEqual([{ status: "completed" }]));
+    const back = await reconnect(site, client);
+    await back.got("turn.end");
+    expect(contents(back)).toEqual(["One two."]);
+  });
+
+  test("turn.end is a turn's last frame, even when edits are paced", async ({ site }) => {
+    site.model.script = rounds(...Array(3).fill(calls("exec", { command: "sleep 0.05" })), says("Done."));
+    const { client } = await start(site, { channel: { rate_limit: { per_chat: 5 } } });
+    client.say("Go");
+    await client.got("turn.end");
+    await eventually(() => expect(site.query("SELECT 1 FROM progress_messages WHERE closed = 0")).toEqual([]));
+    await client.settled();
+    expect(client.frames.at(-1).type).toBe("turn.end");
+  });
+
+  test("what was kept comes in order, though the client is back before the last of it was tried", async ({ site }) => {
+    const held = latch();
+    const texts = ["a", "b", "c", "d", "e", "f"];
+    site.model.script = rounds({ calls: texts.map((content) => ["message", { content }]), ...held }, says("Done."));
+    const { client } = await start(site, { channel: { rate_limit: { per_chat: 5 } } });
+    client.say("Go");
+    await eventually(() => expect(site.model.requests).toHaveLength(1));
+    await client.close();
+    held.open();
+    await eventually(() => expect(site.query("SELECT 1 FROM outbox_parts")).not.toEqual([]));
+    const back = await connect(site);
+    await back.got("turn.end");
+    expect(contents(back)).toEqual([...texts, "Done."]);
+  });
+
+  test("a request that ran out while the client was away comes with its verdict", async ({ site }) => {
+    const held = latch();
+    site.model.script = rounds(calls("exec", { command: "true" }, held), says("Not run."));
+    const { client } = await start(site, { tools: { approval: "everyone", approval_timeout_seconds: 0.3 } });
+    client.say("Go");
+    await eventually(() => expect(site.model.requests).toHaveLength(1));
+    await client.close();
+    held.open();
+    await eventually(() => expect(site.query("SELECT status FROM runs")).toEqual([{ status: "completed" }]));
+    const back = await connect(site);
+    await back.got("turn.end");
+    expect(contents(back)).toEqual([containing("nobody answered in time"), "Not run."]);
+  });
+
   test("a picture goes in, a file comes out, and /approve lets a call go on", async ({ site }) => {
     site.model.script = rounds(
       calls("exec", { command: "cp uploads/* copy.png" }),

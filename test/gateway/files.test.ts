@@ -4,7 +4,7 @@ import { describe, expect } from "vitest";
 import { GUEST, test } from "../support/contract.ts";
 import { containing } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
-import { API_KEY, calls, echo, latch, picturesOf, rounds, says, slowly } from "../support/model.ts";
+import { API_KEY, calls, echo, latch, picturesOf, rounds, says } from "../support/model.ts";
 
 const document = (name, content = "text") => ({ kind: "file", name, mime: "text/plain", bytes: Buffer.from(content) });
 const photo = (content) => ({ kind: "image", name: "photo.jpg", mime: "image/jpeg", bytes: Buffer.from(content) });
@@ -221,79 +221,4 @@ describe.concurrent("what goes out during a turn", () => {
       expect(chat.platform.read(other)).toEqual(result.startsWith("queued") ? ["Psst"] : []);
     },
   );
-});
-
-describe.concurrent("streaming", () => {
-  const STREAMING = { settings: { streaming: { enabled: true, throttle_seconds: 0, min_growth_chars: 1 } } };
-
-  test.for([true, false])(
-    "text that turns out to lead to a call stays above it (feedback %s)",
-    async (enabled, { chat }) => {
-      const held = latch();
-      const call = { index: 0, id: "a", function: { name: "list_dir", arguments: '{"path":"."}' } };
-      const { events } = slowly("Let me ", held.until, "look.");
-      chat.model.queue.push({ events: events.toSpliced(3, 0, { choices: [{ delta: { tool_calls: [call] } }] }) });
-      await chat.start({ ...STREAMING, feedback: { enabled } });
-      chat.say("Go");
-      const [draft] = await chat.sees(chat.dm, "Let me");
-      held.open();
-      await chat.answered(chat.dm, "Hello.");
-      await chat.settled();
-      const [interim] = await chat.sees(
-        chat.dm,
-        "Let me look.",
-        ...(enabled ? [containing("✓ list_dir")] : []),
-        "Hello.",
-      );
-      expect(interim).toMatchObject({ id: draft.id, buttons: [] });
-    },
-  );
-
-  test("the draft of an attempt that breaks off is taken back, and reasoning is never drafted", async ({ chat }) => {
-    const held = latch();
-    chat.model.queue.push({
-      events: slowly("<think>a private thought </think>", "Wrong start ", held.until).events.slice(0, 3),
-      end: "cut",
-    });
-    await chat.start({ ...STREAMING, feedback: { enabled: false } });
-    chat.say("Go");
-    await chat.sees(chat.dm, "Wrong start");
-    held.open();
-    await chat.sees(chat.dm, "Hello.");
-    expect(JSON.stringify(chat.platform.requests)).not.toContain("private thought");
-  });
-
-  test("an answer whose draft was deleted arrives as a new message", async ({ chat }) => {
-    const held = latch();
-    chat.model.script = () => slowly("One ", held.until, "two.");
-    await chat.start({ settings: { streaming: { enabled: true } } });
-    chat.say("Go");
-    const [draft] = await chat.sees(chat.dm, "One");
-    chat.platform.erase(chat.dm, draft.id);
-    held.open();
-    await chat.sees(chat.dm, "One two.");
-  });
-
-  test("a draft that is stopped goes, and one that lands after the answer goes too", async ({ chat }) => {
-    const late = latch();
-    chat.model.queue.push(
-      slowly("Endless ", latch().until),
-      slowly(
-        "Short ",
-        eventually(() => expect(chat.platform.requests.some(({ faulted }) => faulted)).toBe(true)),
-        "one.",
-      ),
-    );
-    await chat.start(STREAMING);
-    chat.say("Go");
-    await chat.press(chat.dm, "Stop");
-    await chat.sees(chat.dm, "Stopped.");
-
-    chat.platform.plant("send", late);
-    chat.say("Again");
-    await chat.sees(chat.dm, "Stopped.", "Short one.");
-    late.open();
-    await eventually(() => expect(chat.platform.requestsOf("remove")).toHaveLength(2));
-    await chat.sees(chat.dm, "Stopped.", "Short one.");
-  });
 });

@@ -25,7 +25,7 @@ export function picoChannel(config: ChannelConfig<"pico">, mediaFolder: string):
     type: "pico",
     maxLength: Number.POSITIVE_INFINITY,
     dedupesForMs: Number.POSITIVE_INFINITY,
-    pace: { overall: rate_limit.overall ?? 0, perChat: () => rate_limit.per_chat ?? 10 },
+    pace: { overall: rate_limit.overall ?? 0, perChat: () => rate_limit.per_chat ?? 0 },
     endpoint: picoEndpoint(config, sessions, downloads, () =>
       listening?.signal.aborted ? undefined : listening?.link,
     ),
@@ -53,9 +53,8 @@ export function picoChannel(config: ChannelConfig<"pico">, mediaFolder: string):
 
     edit: ({ chat }, id, content, signal) => sessions.deliver(chat, updated(id, content), signal),
 
-    async remove({ chat }, id) {
-      sessions.tell(chat, { type: "message.delete", payload: { message_id: id } });
-    },
+    remove: ({ chat }, id, signal) =>
+      sessions.deliver(chat, { type: "message.delete", payload: { message_id: id } }, signal),
 
     typing: {
       // It does not lapse. A repeat reaches only a client that has connected since.

@@ -24,6 +24,12 @@ interface Posted extends Stretch {
 
 type SendResult = "sent" | "paused" | "failed";
 
+interface Owner {
+  /** Gives the board a place in its lane. */
+  queue(): void;
+  closed(): void;
+}
+
 /** Keeps one run's messages in a chat true to its newest feedback. */
 export class Board {
   #layout: Layout;
@@ -34,17 +40,23 @@ export class Board {
   #doubtful: number;
   #sending = 0;
   #unknownSends = 0;
-  /** A tail is not worth a second try, which could leave two. */
+  /** A tail was refused, or may have arrived, so that another try could leave two. */
   #tailFailed = false;
   /** The answer is `choosing` whether to take the draft, or has `chosen`. */
   #answer?: "choosing" | "chosen";
   #tick?: NodeJS.Timeout;
   #restoring?: Promise<void>;
+  #close?: () => void;
+
+  /** Resolves once the run has ended and its messages show their last text. */
+  readonly closed = new Promise<void>((resolve) => {
+    this.#close = resolve;
+  });
 
   constructor(
     private readonly parts: DeliveryParts,
     feedback: ToolFeedback,
-    private readonly onClosed: () => void,
+    private readonly owner: Owner,
   ) {
     this.#layout = new Layout(parts.courier.channel, feedback);
     this.#doubtful = this.#layout.earlier;
@@ -58,7 +70,7 @@ export class Board {
     return this.#layout.notices.length;
   }
 
-  get hasUnsent(): boolean {
+  get #hasUnsent(): boolean {
     return this.#next < this.size || this.#unsentTail !== undefined;
   }
 
@@ -66,6 +78,7 @@ export class Board {
     this.#layout = new Layout(this.parts.courier.channel, feedback, this.#layout);
     if (feedback.answered) this.#answer = "chosen";
     this.#refresh();
+    if (this.#hasUnsent) this.owner.queue();
   }
 
   /**
@@ -76,7 +89,7 @@ export class Board {
     const { courier, spawn, stop } = this.parts;
     const { giveUp, hurry } = urgency;
     const end = (): number => Math.min(place.end ?? this.size, this.size);
-    const due = (): boolean => (place.end === undefined ? this.hasUnsent : this.#next < end());
+    const due = (): boolean => (place.end === undefined ? this.#hasUnsent : this.#next < end());
     await this.#restoring;
     let failures = 0;
     let heldUp = false;
@@ -97,6 +110,8 @@ export class Board {
       if (result === "sent") failures = 0;
       if (result === "failed") await pause(backoffMs(++failures, MAX_SEND_BACKOFF_MS), giveUp);
     }
+    // While the turn goes on, notices lose their place in the lane and no more.
+    if (giveUp.aborted && !this.#layout.feedback.ended) return this.owner.queue();
     this.#drop(end() - this.#next, giveUp.aborted ? "the answer waited 3 s" : "the sends failed");
     this.#next = Math.max(this.#next, end());
     this.#refresh();
@@ -110,7 +125,7 @@ export class Board {
     if (draft && adopt) {
       const { message } = draft;
       if (message.inFlight && !giveUp.aborted) await Promise.race([message.inFlight, once(giveUp, "abort")]);
-      if (!message.inFlight && !message.gone) {
+      if (!message.inFlight && message.editable) {
         message.gone = true;
         await adopt(message.id);
       }
@@ -135,6 +150,8 @@ export class Board {
 
   #wanted(post: Posted): Wanted {
     const { tail, ended } = this.#layout.feedback;
+    // It would stand there unfinished for good.
+    if (post.beganAs === "draft" && post.message.stuckWithButtons) return "remove";
     if (!post.spare) return this.#layout.content(post);
     if (this.#isLastDraft(post) && (ended || this.#answer)) return this.#answer === "chosen" ? "remove" : "leave";
     if (tail && this.#showsTail(post)) return this.#layout.tailContent(tail);
@@ -192,8 +209,12 @@ export class Board {
     const stretch = { firstNotice: this.size, notices: 1, possibleRepeat: false, beganAs: tail.kind };
     // A draft is the answer's own message, so it is the one that makes a sound.
     const kind = tail.kind === "draft" ? "answer" : "placeholder";
-    const error = await this.#post(stretch, { ...this.#layout.tailContent(tail), kind, key: randomUUID() }, true);
-    if (error?.retryAfterMs !== undefined) return "paused";
+    const post = { ...this.#layout.tailContent(tail), kind, key: randomUUID() } as const;
+    let error = await this.#post(stretch, post, true);
+    const doubtful = error?.failure === "unknown";
+    // At once, while it is still the same post: only its id lets us finish or remove it.
+    if (doubtful && this.parts.courier.channel.dedupesForMs) error = await this.#post(stretch, post, true);
+    if (!doubtful && error?.failure === "temporary") return error.retryAfterMs === undefined ? "failed" : "paused";
     this.#tailFailed ||= error !== undefined;
     return "sent";
   }
@@ -215,8 +236,12 @@ export class Board {
       this.#doubtful = Math.max(this.#doubtful, firstNotice + stretch.notices);
       this.#unknownSends++;
     }
-    if (giveUp.aborted || isFinal(error)) this.#drop(stretch.notices, error.message);
-    else this.#next = firstNotice;
+    const late = giveUp.aborted && (this.#layout.feedback.ended || this.#next > firstNotice + stretch.notices);
+    if (late || isFinal(error)) this.#drop(stretch.notices, error.message);
+    else {
+      this.#next = firstNotice;
+      if (giveUp.aborted) this.owner.queue();
+    }
     return error.retryAfterMs === undefined ? "failed" : "paused";
   }
 
@@ -229,7 +254,7 @@ export class Board {
   /** Lets a placeholder or a draft become the notice that has come in its place. */
   #takeOver(): void {
     const post = this.#posts.find(
-      ({ spare, firstNotice, message }) => spare && firstNotice === this.#next && !message.gone,
+      ({ spare, firstNotice, message }) => spare && firstNotice === this.#next && message.editable,
     );
     if (!post || !this.#layout.mayBecomeNotice(post)) return;
     post.spare = false;
@@ -246,8 +271,9 @@ export class Board {
     const tickIn = separate || ended ? undefined : msToNextTick(this.#layout.notices.at(-1) ?? [], Date.now());
     if (tickIn !== undefined) this.#tick = setTimeout(() => this.#refresh(), tickIn).unref();
     const open = (post: Posted): boolean => post.message.busy || (this.#isLastDraft(post) && this.#answer !== "chosen");
-    if (!ended || this.hasUnsent || this.#sending > 0 || this.#posts.some(open)) return;
-    this.onClosed();
+    if (!ended || this.#hasUnsent || this.#sending > 0 || this.#posts.some(open)) return;
+    this.owner.closed();
+    this.#close?.();
     if (this.#posts.splice(0).length > 0) spawn(() => insist(this.parts, () => store.progressMessages.close(run)));
   }
 }

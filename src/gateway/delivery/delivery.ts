@@ -46,10 +46,14 @@ export class Delivery {
 
   #show(feedback: ToolFeedback): void {
     const { run, to } = feedback;
-    const board = this.#boards.get(run) ?? new Board(this.#parts, feedback, () => this.#boards.delete(run));
+    const board: Board =
+      this.#boards.get(run) ??
+      new Board(this.#parts, feedback, {
+        queue: () => this.#laneTo(to).pushNotices(board),
+        closed: () => this.#boards.delete(run),
+      });
     this.#boards.set(run, board);
     board.update(feedback);
-    if (board.hasUnsent) this.#laneTo(to).pushNotices(board);
   }
 
   #laneTo({ chat, thread }: Address): Lane {

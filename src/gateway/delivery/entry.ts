@@ -1,35 +1,30 @@
-import { ChannelError, type Content } from "../../channels/channel.ts";
+import { ChannelError } from "../../channels/channel.ts";
+import { atMost } from "../../channels/waiting.ts";
 import type { OutboxEntry, Stored } from "../../store/outbox.ts";
-import { plainLines, type RichText } from "../../text/rich.ts";
+import { plainLines } from "../../text/rich.ts";
 import { approvalButtons } from "../buttons.ts";
 import type { Board } from "./board.ts";
-import { markedIf, partsOn } from "./fitting.ts";
+import { contentOn, markedIf, partsOn } from "./fitting.ts";
 import { type DeliveryParts, insist } from "./parts.ts";
-import { persist, sendPart } from "./sending.ts";
+import { closePrompt, floodRefusal, VERDICT_LENGTH } from "./requests.ts";
+import { finishDraft, persist, sendPart } from "./sending.ts";
 
 const TEXT_LOST = "⚠️ My answer was lost in a restart before it could be sent. Please ask again.";
 
 /** Below the parts of the text, which count from 0. */
 const FILE_PART = -1;
 
-/** Kept free in a request for approval, for the line that will say what became of it. */
-const VERDICT_LENGTH = 160;
-
-/** Past this many in one timeout, guests' requests are denied unseen: strangers must not flood a member's chat. */
-const MAX_UNANSWERED = { all: 20, own: 3 };
-
 /** How long something is kept for a client that has not come back. */
 const KEPT_MS = 7 * 86_400_000;
+
+/** How long the end of a turn waits for the turn's last edits. A client may stop reading at it. */
+const LAST_EDITS_MS = 3000;
 
 interface Circumstances {
   /** For an answer, the board of its run, which may hold a draft of it. */
   board?: Board;
   /** Aborts when the entry has waited long enough for the run's other messages. */
   giveUp?: AbortSignal;
-}
-
-function contentOf({ courier: { channel } }: DeliveryParts, text: RichText, markdown: string): Content {
-  return { text, source: channel.structured && { markdown } };
 }
 
 /** What is missing must not pass for an answer that is whole. If the chat itself is closed, this fails too. */
@@ -69,12 +64,10 @@ async function sendAll(
     // The time tells this entry from one of the same number in a store that was started afresh.
     const key = `${createdAt}/${id}/${index}`;
     const buttons = approval && stored.text && index === texts.length - 1 ? approvalButtons(approval) : undefined;
-    const content = { ...contentOf(parts, texts[index] ?? [], markdown), buttons };
-    if (
-      status === "draft" &&
-      messageId &&
-      !(await persist(parts, entry, () => courier.edit(to, messageId, content), hurry))
-    ) {
+    const content = { ...contentOn(courier.channel, texts[index] ?? [], markdown), buttons };
+    const finished = status === "draft" && messageId && (await finishDraft(parts, entry, messageId, content, hurry));
+    if (finished instanceof ChannelError) return finished;
+    if (finished) {
       await insist(parts, () => store.outbox.markPart(id, index, "sent", messageId));
       continue;
     }
@@ -102,21 +95,6 @@ async function sendAll(
   return refusal;
 }
 
-/** Adds the verdict to the last message of its request, and takes the buttons away. */
-async function closePrompt(
-  parts: DeliveryParts,
-  entry: OutboxEntry,
-  verdict: string,
-  prompt: Stored,
-): Promise<ChannelError | undefined> {
-  const { courier } = parts;
-  const texts = partsOn(courier.channel, prompt.text ?? "", VERDICT_LENGTH);
-  const messageId = prompt.parts.get(texts.length - 1)?.messageId;
-  const text = [...(texts.at(-1) ?? []), ...(partsOn(courier.channel, verdict)[0] ?? [])];
-  const content = contentOf(parts, text, `${prompt.text}\n\n${verdict}`);
-  return (messageId && (await persist(parts, entry, () => courier.edit(entry.to, messageId, content)))) || undefined;
-}
-
 async function carryOut(
   parts: DeliveryParts,
   entry: OutboxEntry,
@@ -126,16 +104,14 @@ async function carryOut(
   const { courier, store } = parts;
   const { kind, to } = entry;
   const { approval = "" } = stored;
+  // Otherwise a client that came back just now would get this ahead of what was kept for it.
+  if (courier.channel.structured && (await insist(parts, () => store.outbox.hasEarlier(entry))))
+    return new ChannelError("away", "Earlier messages are still kept for the client.");
   const prompt = kind === "verdict" ? await insist(parts, () => store.outbox.prompt(approval, to)) : undefined;
   if (kind === "verdict" && !prompt) return undefined;
-  if (kind === "prompt" && to.byUser && stored.parts.size === 0) {
-    const { all, own } = await insist(parts, () => store.approvals.unansweredBefore(to.channel, approval));
-    if (all >= MAX_UNANSWERED.all || own >= MAX_UNANSWERED.own)
-      return new ChannelError(
-        "permanent",
-        `${all} of guests' requests are unanswered already, ${own} of this guest's.`,
-      );
-  }
+  const flood =
+    kind === "prompt" && to.byUser && stored.parts.size === 0 && (await floodRefusal(parts, to.channel, approval));
+  if (flood) return flood;
   const chat = to.byUser ? await persist(parts, entry, () => courier.directChat(to)) : to.chat;
   if (typeof chat !== "string") return chat;
   const found = { ...entry, to: { ...to, chat, byUser: undefined } };
@@ -161,8 +137,11 @@ export async function deliver(
   const error = await carryOut(parts, entry, stored, giveUp);
   if (error?.failure === "away" && Date.now() - stored.createdAt < KEPT_MS) return;
   await insist(parts, () => store.outbox.settle(id, error?.message));
-  if (kind === "answer" || kind === "reply")
-    courier.channel.structured?.turnEnded(to, { run: run || undefined, status: stored.outcome ?? "completed" });
+  const { structured } = courier.channel;
+  if (structured && (kind === "answer" || kind === "reply")) {
+    if (board) await atMost(LAST_EDITS_MS, board.closed);
+    structured.turnEnded(to, { run: run || undefined, status: stored.outcome ?? "completed" });
+  }
 
   const fields = { channel: to.channel, chat_id: to.chat };
   if (!error) {

@@ -1,4 +1,4 @@
-import type { Channel } from "../../channels/channel.ts";
+import type { Channel, Content } from "../../channels/channel.ts";
 import { parseMarkdown } from "../../channels/markdown/parse.ts";
 import { sizeOf, split } from "../../channels/markdown/split.ts";
 import type { RichText } from "../../text/rich.ts";
@@ -37,4 +37,8 @@ export function partsOn(channel: Channel, markdown: string, spare = 0): RichText
     if (largest <= room || limit === MIN_LIMIT) return parts;
     limit = Math.max(MIN_LIMIT, Math.floor(limit * Math.min(0.95, room / largest)));
   }
+}
+
+export function contentOn(channel: Channel, text: RichText, markdown: string): Content {
+  return { text, source: channel.structured && { markdown } };
 }

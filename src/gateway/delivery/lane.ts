@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { atMost } from "../../channels/waiting.ts";
 import type { OutboxEntry } from "../../store/outbox.ts";
 import type { Board } from "./board.ts";
 import type { Urgency } from "./courier.ts";
@@ -92,6 +93,12 @@ export class Lane {
     const patience = this.#patience ?? (board && new Patience());
     this.#patience = undefined;
     patience?.start();
-    await deliver(this.parts, entry, { board, giveUp: patience?.urgency.giveUp }).finally(() => patience?.cancel());
+    const delivery = deliver(this.parts, entry, { board, giveUp: patience?.urgency.giveUp }).finally(() =>
+      patience?.cancel(),
+    );
+    if (entry.kind !== "verdict") return delivery;
+    // A verdict is an edit, and need not hold up the chat while edits fail.
+    this.parts.spawn(() => delivery);
+    await atMost(HURRY_MS, Promise.allSettled([delivery]));
   }
 }

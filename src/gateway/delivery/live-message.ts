@@ -7,6 +7,9 @@ import { type DeliveryParts, insist, MAX_BACKOFF_MS } from "./parts.ts";
 /** `leave` is for a message that something else may take over. */
 export type Wanted = Content | "remove" | "leave";
 
+/** A client that is away for longer is taken to have forgotten the message. */
+const AWAY = { everyMs: 500, tries: 600 };
+
 interface Owner {
   run: string;
   to: Address;
@@ -17,11 +20,13 @@ interface Owner {
 /** Keeps one message as its owner wants it. One call is in flight, with a text that is worked out last, so the newest wins. */
 export class LiveMessage {
   busy = false;
-  /** It has been removed, or can no longer be edited. */
+  /** It has been removed, is out of reach, or has another owner. */
   gone = false;
   /** The call that is with the platform now. */
   inFlight?: Promise<unknown>;
   #shown?: string;
+  #hasButtons: boolean;
+  #editRefused = false;
 
   /** `shown` is undefined when what the chat shows is not known. */
   constructor(
@@ -31,6 +36,15 @@ export class LiveMessage {
     private readonly owner: Owner,
   ) {
     this.#shown = JSON.stringify(shown);
+    this.#hasButtons = Boolean(shown?.buttons);
+  }
+
+  get editable(): boolean {
+    return !this.gone && !this.#editRefused;
+  }
+
+  get stuckWithButtons(): boolean {
+    return this.#editRefused && this.#hasButtons;
   }
 
   refresh(): void {
@@ -41,13 +55,14 @@ export class LiveMessage {
 
   #due(): Exclude<Wanted, "leave"> | undefined {
     const wanted = this.gone ? "leave" : this.owner.wanted();
+    if (this.#editRefused && wanted !== "remove") return undefined;
     return wanted === "leave" || JSON.stringify(wanted) === this.#shown ? undefined : wanted;
   }
 
   async #catchUp(): Promise<void> {
     const { courier, store, log, stop } = this.parts;
     const { run, to } = this.owner;
-    for (let failures = 0; this.#due(); ) {
+    for (let failures = 0, absences = 0; this.#due(); ) {
       await courier.turn(to, "edit");
       stop.throwIfAborted();
       const wanted = this.#due();
@@ -59,16 +74,26 @@ export class LiveMessage {
       const error = await call;
       this.inFlight = undefined;
       this.#shown = error ? undefined : JSON.stringify(wanted);
-      this.gone = error ? isFinal(error) || error.failure === "away" : wanted === "remove";
-      if (!error && this.gone) await insist(this.parts, () => store.progressMessages.remove(run, this.id));
-      if (!error || error.failure === "away") continue;
+      if (!error) {
+        this.gone = wanted === "remove";
+        this.#hasButtons = wanted !== "remove" && Boolean(wanted.buttons);
+        if (this.gone) await insist(this.parts, () => store.progressMessages.remove(run, this.id));
+        continue;
+      }
+      if (error.failure === "away") {
+        this.gone = ++absences === AWAY.tries;
+        await pause(AWAY.everyMs, stop);
+        continue;
+      }
+      this.gone = isFinal(error) && wanted === "remove";
+      this.#editRefused ||= isFinal(error);
       log.warn("A progress message could not be edited", {
         channel: to.channel,
         chat_id: to.chat,
         error: error.message,
         run,
       });
-      if (!this.gone && error.retryAfterMs === undefined) await pause(backoffMs(++failures, MAX_BACKOFF_MS), stop);
+      if (!isFinal(error) && error.retryAfterMs === undefined) await pause(backoffMs(++failures, MAX_BACKOFF_MS), stop);
     }
     this.busy = false;
     this.owner.settled();

@@ -1,9 +1,12 @@
-import type { ChannelError } from "../../channels/channel.ts";
+import type { ChannelError, Content } from "../../channels/channel.ts";
 import { backoffMs, pause } from "../../channels/waiting.ts";
 import type { OutboxEntry, PartStatus } from "../../store/outbox.ts";
 import { asChannelError, isFinal } from "./courier.ts";
 import { mayRepeat } from "./fitting.ts";
 import { type DeliveryParts, insist, MAX_BACKOFF_MS } from "./parts.ts";
+
+/** Then the answer is sent afresh, in case only edits are failing. */
+const DRAFT_EDIT_TRIES = 3;
 
 export interface Try {
   /** An earlier try may have arrived, and the platform would not know this one for the same. */
@@ -70,6 +73,29 @@ export function sendPart(
     }
     if (since === undefined) await mark("refused");
     throw sent;
+  };
+  return persist(parts, entry, attempt, hurry);
+}
+
+/** Edits a draft into its last text, or else removes it. Resolves with whether it now shows that text, or an `away`. */
+export function finishDraft(
+  parts: DeliveryParts,
+  entry: OutboxEntry,
+  messageId: string,
+  content: Content,
+  hurry?: AbortSignal,
+): Promise<boolean | ChannelError> {
+  const { courier } = parts;
+  let failures = 0;
+  const attempt = async (): Promise<boolean> => {
+    const error = await courier.edit(entry.to, messageId, content).catch(asChannelError);
+    if (!error) return true;
+    const passing = error.failure === "away" || error.retryAfterMs !== undefined;
+    if (passing || (!isFinal(error) && ++failures < DRAFT_EDIT_TRIES)) throw error;
+    const kept = await courier.remove(entry.to, messageId).catch(asChannelError);
+    // If that fails too, the whole platform is out, and the edit may yet work.
+    if (kept && !isFinal(kept) && !isFinal(error)) throw error;
+    return false;
   };
   return persist(parts, entry, attempt, hurry);
 }
