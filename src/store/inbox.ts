@@ -103,8 +103,13 @@ export class Inbox {
     );
   }
 
-  hasNewer({ bot, replyTo, receivedAt }: Arrival): Promise<boolean> {
-    return this.#any("bot = ? AND chat = ? AND received_at > ?", bot, replyTo.chat, receivedAt);
+  /** Whether its chat has a later message in the same conversation or thread. */
+  hasNewer({ bot, replyTo, receivedAt, conversationKey }: Arrival): Promise<boolean> {
+    return this.#any(
+      `bot = ? AND chat = ? AND received_at > ?
+       AND (coalesce(thread, '') = ? OR conversation = (SELECT id FROM conversations WHERE key = ?))`,
+      ...[bot, replyTo.chat, receivedAt, replyTo.thread ?? "", conversationKey],
+    );
   }
 
   /** Newest first. */

@@ -60,6 +60,10 @@ interface Row {
   created_at: number;
 }
 
+type EntryRow = Omit<OutboxEntry, "to"> & { address: string };
+
+const entryOf = ({ address, ...entry }: EntryRow): OutboxEntry => ({ ...entry, to: JSON.parse(address) });
+
 export async function enqueue(
   sql: Sql,
   conversation: number,
@@ -115,26 +119,25 @@ export class Outbox {
 
   pending({ channel, chat }: Scope): Promise<OutboxEntry[]> {
     return this.database.transact("read", async (sql) => {
-      const rows = await sql.all<Omit<OutboxEntry, "to"> & { address: string }>(
+      const rows = await sql.all<EntryRow>(
         `SELECT outbox.id, run, kind, address FROM outbox JOIN conversations ON conversations.id = conversation
          WHERE outbox.channel = ? AND status = 'pending' AND chat = coalesce(?, chat) ORDER BY outbox.id`,
         channel,
         chat ?? null,
       );
-      return rows.map(({ address, ...entry }) => ({ ...entry, to: JSON.parse(address) }));
+      return rows.map(entryOf);
     });
   }
 
-  /** Whether an earlier message to the same chat is still to be sent. */
-  hasEarlier({ id, to }: OutboxEntry): Promise<boolean> {
-    return this.database.transact("read", async (sql) =>
-      Boolean(
-        await sql.get(
-          "SELECT 1 FROM outbox WHERE channel = ? AND status = 'pending' AND id < ? AND recipient = ? AND kind <> 'verdict'",
-          ...[to.channel, id, to.chat],
-        ),
-      ),
-    );
+  /** The first of what is still to be sent to a chat. */
+  oldestFor({ channel, chat }: Address): Promise<OutboxEntry | undefined> {
+    return this.database.transact("read", async (sql) => {
+      const row = await sql.get<EntryRow>(
+        "SELECT id, run, kind, address FROM outbox WHERE channel = ? AND status = 'pending' AND recipient = ? ORDER BY id LIMIT 1",
+        ...[channel, chat],
+      );
+      return row && entryOf(row);
+    });
   }
 
   /** Undefined once the entry is settled, so hearing of one twice sends it once. */

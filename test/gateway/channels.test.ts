@@ -188,6 +188,17 @@ describe.concurrent("pico", () => {
     expect(contents(back)).toEqual([...texts, "Done."]);
   });
 
+  test("an answer that stood back for an earlier message follows it, with no new connection", async ({ site }) => {
+    site.model.script = echo;
+    const { client } = await start(site);
+    client.say("one");
+    await client.got("turn.end");
+    // As when two entries of one commit are announced in the wrong order: the earlier is not in the lane yet.
+    site.query("UPDATE outbox SET status = 'pending'");
+    client.say("two");
+    await eventually(() => expect(contents(client)).toEqual(["Re: one", "Re: two"]));
+  });
+
   test("a request that ran out while the client was away comes with its verdict", async ({ site }) => {
     const held = latch();
     site.model.script = rounds(calls("exec", { command: "true" }, held), says("Not run."));

@@ -51,3 +51,19 @@ onEveryPlatform(
   },
   [LocalDiscord, LocalSlack],
 );
+
+onEveryPlatform(
+  (test) => {
+    test("a missed stop is carried out though another conversation of its channel has gone on", async ({ chat }) => {
+      chat.model.script = (body) => (JSON.stringify(body).includes("Endless") ? says("Never.", latch()) : echo(body));
+      await chat.start({ session: { dimensions: ["chat", "topic"] } });
+      const { replies } = chat.say("Endless", { place: chat.group });
+      await eventually(() => expect(chat.model.requests).toHaveLength(1));
+      const release = await missing(chat, () => chat.say("!stop", { place: replies }));
+      await chat.sees(chat.say("Other", { place: chat.group, from: 2 }).replies, "Re: Other");
+      release();
+      await chat.sees(replies, "Stopped.");
+    });
+  },
+  [LocalSlack],
+);

@@ -117,6 +117,20 @@ describe.concurrent("streaming", () => {
     await eventually(() => expect(chat.platform.read(chat.dm)).not.toContain("One"));
   });
 
+  test("a slow placeholder that a reply has overtaken is not sent twice", async ({ chat }) => {
+    const [slow, answer] = [latch(), latch()];
+    chat.model.queue.push(says("Hello.", answer));
+    await chat.start({ channel: { placeholder: { enabled: true } } });
+    chat.platform.plant("send", slow);
+    chat.say("Go");
+    await eventually(() => expect(chat.platform.requestsOf("send")).toHaveLength(1));
+    const replies = [await chat.command("start"), await chat.command("model")];
+    slow.open();
+    await chat.sees(chat.dm, ...replies, "Thinking...");
+    answer.open();
+    await chat.sees(chat.dm, ...replies, "Hello.");
+  });
+
   test("a draft whose send fails for a passing reason is sent again", async ({ chat }) => {
     chat.platform.plant("send", { status: 500 });
     (await drafted(chat, (reply) => reply))();

@@ -40,8 +40,8 @@ export class Board {
   #doubtful: number;
   #sending = 0;
   #unknownSends = 0;
-  /** A tail was refused, or may have arrived, so that another try could leave two. */
-  #tailFailed = false;
+  /** A tail is on its way, was refused, or may have arrived, so that another try could leave two. */
+  #tailHeld = false;
   /** The answer is `choosing` whether to take the draft, or has `chosen`. */
   #answer?: "choosing" | "chosen";
   #tick?: NodeJS.Timeout;
@@ -136,7 +136,7 @@ export class Board {
 
   get #unsentTail(): Tail | undefined {
     const { tail } = this.#layout.feedback;
-    if (!tail || this.#tailFailed || this.#answer) return undefined;
+    if (!tail || this.#tailHeld || this.#answer) return undefined;
     return this.#posts.some((post) => this.#showsTail(post)) ? undefined : tail;
   }
 
@@ -210,13 +210,15 @@ export class Board {
     // A draft is the answer's own message, so it is the one that makes a sound.
     const kind = tail.kind === "draft" ? "answer" : "placeholder";
     const post = { ...this.#layout.tailContent(tail), kind, key: randomUUID() } as const;
+    this.#tailHeld = true;
     let error = await this.#post(stretch, post, true);
     const doubtful = error?.failure === "unknown";
     // At once, while it is still the same post: only its id lets us finish or remove it.
     if (doubtful && this.parts.courier.channel.dedupesForMs) error = await this.#post(stretch, post, true);
-    if (!doubtful && error?.failure === "temporary") return error.retryAfterMs === undefined ? "failed" : "paused";
-    this.#tailFailed ||= error !== undefined;
-    return "sent";
+    const passing = !doubtful && error?.failure === "temporary";
+    this.#tailHeld = error !== undefined && !passing;
+    if (!passing) return "sent";
+    return error?.retryAfterMs === undefined ? "failed" : "paused";
   }
 
   /** The next notice, and with it as many of those before `shareUpTo` as fit in one message. */

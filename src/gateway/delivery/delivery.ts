@@ -14,8 +14,8 @@ export class Delivery {
   readonly #typing = new Map<string, NodeJS.Timeout>();
   readonly #tasks = new Set<Promise<void>>();
 
-  constructor(courier: Courier, shared: Omit<DeliveryParts, "courier" | "spawn">) {
-    this.#parts = { ...shared, courier, spawn: (work) => this.#spawn(work) };
+  constructor(courier: Courier, shared: Omit<DeliveryParts, "courier" | "queue" | "spawn">) {
+    this.#parts = { ...shared, courier, queue: this.receive, spawn: (work) => this.#spawn(work) };
   }
 
   readonly receive = (message: Outbound): void => {

@@ -104,9 +104,12 @@ async function carryOut(
   const { courier, store } = parts;
   const { kind, to } = entry;
   const { approval = "" } = stored;
-  // Otherwise a client that came back just now would get this ahead of what was kept for it.
-  if (courier.channel.structured && (await insist(parts, () => store.outbox.hasEarlier(entry))))
-    return new ChannelError("away", "Earlier messages are still kept for the client.");
+  // A client that came back just now must not get this ahead of what was kept for it.
+  const oldest = courier.channel.structured && (await insist(parts, () => store.outbox.oldestFor(to)));
+  if (oldest && oldest.id < entry.id) {
+    parts.queue(oldest);
+    return new ChannelError("away", "Earlier messages are still to be sent.");
+  }
   const prompt = kind === "verdict" ? await insist(parts, () => store.outbox.prompt(approval, to)) : undefined;
   if (kind === "verdict" && !prompt) return undefined;
   const flood =
@@ -142,6 +145,10 @@ export async function deliver(
     if (board) await atMost(LAST_EDITS_MS, board.closed);
     structured.turnEnded(to, { run: run || undefined, status: stored.outcome ?? "completed" });
   }
+
+  // It may have stood back for this one.
+  const next = structured && (await insist(parts, () => store.outbox.oldestFor(to)));
+  if (next) parts.queue(next);
 
   const fields = { channel: to.channel, chat_id: to.chat };
   if (!error) {

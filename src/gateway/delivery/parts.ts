@@ -1,5 +1,6 @@
 import { backoffMs, pause } from "../../channels/waiting.ts";
 import type { Logger } from "../../log/logger.ts";
+import type { OutboxEntry } from "../../store/outbox.ts";
 import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../text/errors.ts";
 import type { Masker } from "../../text/mask.ts";
@@ -13,6 +14,8 @@ export interface DeliveryParts {
   log: Logger;
   stop: AbortSignal;
   wake(conversation: number): Promise<void>;
+  /** Puts an entry in its lane. One that is there twice is sent once. */
+  queue(entry: OutboxEntry): void;
   /** Runs work in the background, where shutdown can wait for it. */
   spawn(work: () => Promise<void>): void;
 }
