@@ -93,10 +93,7 @@ describe.concurrent("staying connected to Discord", () => {
 });
 
 describe.concurrent("catching up on Discord", () => {
-  /** What is written while history is read comes both ways, and the gateway takes the first. */
-  const textsIn = (bot, { chat }) => [
-    ...new Set(bot.received.filter(({ from }) => from.chat === chat).map(({ text }) => text)),
-  ];
+  const textsIn = (bot, { chat }) => bot.received.filter(({ from }) => from.chat === chat).map(({ text }) => text);
   async function ranBefore(bot) {
     await bot.start();
     await bot.stop();
@@ -159,7 +156,7 @@ describe.concurrent("catching up on Discord", () => {
     bot.link.memory.recentChats = () => eventually(() => expect(bot.texts).toContain("Live")).then(() => []);
     await bot.start();
     discord.write(discord.direct(1), 1, "Live");
-    await eventually(() => expect(textsIn(bot, discord.direct(1))).toEqual(["Missed", "Live"]));
+    await bot.hears("Missed", "Live");
   });
 
   test.for([

@@ -33,6 +33,7 @@ export class CatchUp {
   readonly #began = idAt(Date.now());
   readonly #awaitedGuilds: Set<string>;
   readonly #seenChats = new Set<string>();
+  readonly #found = new Set<string>();
   readonly #reading = new Map<string, Promise<void>>();
   #searching = true;
   #failed = false;
@@ -67,6 +68,11 @@ export class CatchUp {
     if (this.#searching) this.#read(place, this.#after);
     const reading = this.#reading.get(place.chat);
     return reading && atMost(HOLD_MS, reading);
+  }
+
+  /** What is written while history is being read comes both ways, and need be handed over only once. */
+  found(id: string): boolean {
+    return this.#found.delete(id);
   }
 
   /** Discord does not list a bot's direct chats, nor threads that have been archived. */
@@ -114,7 +120,10 @@ export class CatchUp {
       const missed = (page ?? []).filter(({ id }) => BigInt(id) > after);
       for (const message of missed.sort((one, other) => Number(BigInt(one.id) - BigInt(other.id)))) {
         const inbound = inboundOf(message, place, this.api.channel, this.directory);
-        if (inbound) await this.intake.store({ ...inbound, missedAt: SnowflakeUtil.timestampFrom(message.id) });
+        if (inbound) {
+          await this.intake.store({ ...inbound, missedAt: SnowflakeUtil.timestampFrom(message.id) });
+          this.#found.add(inbound.id);
+        }
         after = BigInt(message.id);
         // Past the session's beginning, another chat may have an earlier message that has not reached us.
         this.intake.reach(earlier(after, this.#began));

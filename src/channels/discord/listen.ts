@@ -96,10 +96,11 @@ class Listener {
   }
 
   #receive(inbound: Inbound, place: Place): Promise<boolean | undefined> {
-    const missed = this.#catchUp?.aheadOf(place);
+    const catchUp = this.#catchUp;
+    const missed = catchUp?.aheadOf(place);
     return this.intake.inOrder(place.chat, async () => {
       await missed;
-      return this.intake.store(inbound);
+      return catchUp?.found(inbound.id) || this.intake.store(inbound);
     });
   }
 
