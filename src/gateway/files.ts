@@ -73,7 +73,10 @@ function plainName(name: string): { stem: string; extension: string } {
   return { stem: firstCodePoints(stem, 55) || "file", extension };
 }
 
-/** Resolves with its path: a guest's in full, since a member's turn reads the same history from another folder. A file that is there already is never replaced. */
+/**
+ * Resolves with its path: a guest's in full, since a member's turn reads the same history from another folder.
+ * A file that is there already is never replaced.
+ */
 async function save(name: string, bytes: Buffer, { start }: RunState): Promise<string> {
   const folder = await locate(FOLDER, start.body.root, []);
   await mkdir(folder, { recursive: true });

@@ -1,9 +1,8 @@
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Bus } from "../bus/bus.ts";
 import type { Outbound } from "../bus/messages.ts";
 import type { Link } from "../channels/link.ts";
-import { pause } from "../channels/waiting.ts";
+import { atMost } from "../channels/waiting.ts";
 import type { Logger } from "../log/logger.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
@@ -93,10 +92,10 @@ export class Gateway {
   async stop(): Promise<void> {
     this.#listening.abort();
     await Promise.all([...this.#listeners, this.parts.bus.stopWorking(TURN_GRACE_MS)]);
-    await Promise.race([this.delivered(), pause(DELIVERY_GRACE_MS, this.#delivering.signal)]);
+    await atMost(DELIVERY_GRACE_MS, this.delivered());
     this.#delivering.abort();
     const closing = this.parts.channels.map(({ channel }) => channel.close?.());
-    await Promise.race([Promise.allSettled(closing), sleep(CLOSE_GRACE_MS)]);
+    await atMost(CLOSE_GRACE_MS, Promise.allSettled(closing));
   }
 
   async #closeProgress(id: string, answered: boolean): Promise<void> {

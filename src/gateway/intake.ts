@@ -87,8 +87,8 @@ export class Intake {
       const run = message.missedAt && (await store.inbox.hasNewer(arrival)) ? overtaken : command.run;
       const argument = masker.redact(command.argument);
       const direct = message.chatKind === "direct";
-      const alone = direct || Boolean(session?.dimensions.includes("sender"));
-      await this.#follow(await run({ arrival, argument, direct, alone, channel, agent, store, masker }));
+      const perSender = Boolean(session?.dimensions.includes("sender"));
+      await this.#follow(await run({ arrival, argument, direct, perSender, channel, agent, store, masker }));
     }
     return true;
   }

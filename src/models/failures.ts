@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isObject } from "../run/messages.ts";
 import type { FailureKind, ModelFailure } from "../run/model.ts";
+import { parsedJson } from "../text/json.ts";
 
 /** Thrown inside this room; `Model.complete` turns it into a result. */
 export class ModelError extends Error {
@@ -52,13 +53,9 @@ function detailsOf(body: unknown): { message: string; code: string; status?: num
 }
 
 export function refusal(status: number, headers: IncomingHttpHeaders, text: string): ModelError {
-  let body: unknown = text;
-  try {
-    body = JSON.parse(text);
-  } catch {
-    // A proxy's error page is quoted as it is.
-  }
-  const { message, code } = detailsOf(body);
+  const body = parsedJson(text);
+  // A proxy's error page is quoted as it is.
+  const { message, code } = detailsOf(body === undefined ? text : body);
   const failure = {
     kind: kindOf(status, code, message),
     status,

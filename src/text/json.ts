@@ -16,3 +16,12 @@ export function mapLeaves(
     Object.entries(value).map(([key, item]) => [key, mapLeaves(item, change, [...keys, key], depth + 1)]),
   );
 }
+
+/** Undefined for text that is not JSON. */
+export function parsedJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

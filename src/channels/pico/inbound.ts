@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod/mini";
+import { parsedJson } from "../../text/json.ts";
 import type { Link } from "../link.ts";
 import type { Frame } from "./frames.ts";
 import { imagesOf } from "./images.ts";
@@ -16,14 +17,6 @@ const ClientFrame = z.object({ type: z.string(), session_id: z.nullish(z.string(
 
 export const chatOf = (session: string): string => `pico:${session}`;
 
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Acts on a client's frame, and resolves with the reply, if it has one. There is no link once the gateway is stopping. */
 export async function hear(
   json: string,
@@ -31,7 +24,7 @@ export async function hear(
   session: string,
   link: Link | undefined,
 ): Promise<Frame | undefined> {
-  const value = parsed(json);
+  const value = parsedJson(json);
   const id = Identified.safeParse(value).data?.id;
   const error = (code: string, message: string): Frame => ({
     type: "error",

@@ -1,4 +1,5 @@
 import { type App, type Receiver, SocketModeReceiver } from "@slack/bolt";
+import { parsedJson } from "../../text/json.ts";
 import { ChannelError } from "../channel.ts";
 import { atMost } from "../waiting.ts";
 import { clientOptions, SILENT, type SlackConfig } from "./api.ts";
@@ -12,14 +13,6 @@ interface Envelope {
 
 /** Whether Slack asked for a new connection, as it does every few hours. */
 export type Ending = "routine" | "lost";
-
-function frameOf(data: unknown): { type?: unknown; reason?: unknown } | undefined {
-  try {
-    return JSON.parse(String(data)) ?? undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 /**
  * One Socket Mode connection. Bolt acknowledges an event before any listener has run, so a crash would lose it:
@@ -47,7 +40,7 @@ export class HoldingReceiver implements Receiver {
     // Its reader tells nobody why Slack hangs up, and rejects, unhandled, at a frame that it cannot take apart.
     const [read] = client.listeners("ws_message");
     client.removeAllListeners("ws_message").on("ws_message", (data: unknown, ...rest: unknown[]) => {
-      const { type, reason } = frameOf(data) ?? {};
+      const { type, reason } = (parsedJson(String(data)) ?? {}) as { type?: unknown; reason?: unknown };
       if (type === "disconnect" && (reason === "warning" || reason === "refresh_requested")) ending = "routine";
       Promise.resolve(read?.(data, ...rest)).catch(() => {});
     });

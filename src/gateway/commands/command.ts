@@ -11,8 +11,8 @@ export interface Invocation {
   argument: string;
   /** Whether the sender has the chat to themselves. */
   direct: boolean;
-  /** Whether they have the conversation to themselves. */
-  alone: boolean;
+  /** Whether each person in the chat has a conversation of their own. */
+  perSender: boolean;
   channel: Channel;
   agent: Agent;
   store: Store;

@@ -15,7 +15,7 @@ const FEEDBACK_MODES = new Map([
 const mayChange = ({ arrival, direct }: Invocation): boolean => direct || arrival.principal.trust === "member";
 
 export const clear: Command = (invocation) =>
-  invocation.alone || mayChange(invocation)
+  invocation.perSender || mayChange(invocation)
     ? invocation.store.commands.clear(invocation.arrival, "Cleared. Your next message starts a new conversation.")
     : reply(invocation, SHARED);
 

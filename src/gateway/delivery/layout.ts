@@ -3,7 +3,7 @@ import type { Channel, Content } from "../../channels/channel.ts";
 import type { ProgressMessage } from "../../store/progress-messages.ts";
 import { stopButton } from "../buttons.ts";
 import { ENDING_LENGTH, fitTogether, type Look, renderProgress, type ShownStep } from "../feedback/render.ts";
-import { markedIf, measureOn, partsOn, roomIn } from "./fitting.ts";
+import { contentOn, markedIf, measureOn, partsOn, roomIn } from "./fitting.ts";
 
 export type Stretch = Omit<ProgressMessage, "messageId">;
 
@@ -61,9 +61,8 @@ export class Layout {
   /** A draft shows as much as one message holds. The rest follows when the answer is whole. */
   tailContent({ markdown }: Tail): Content {
     this.#tail ??= {
-      text: partsOn(this.channel, markdown)[0] ?? [],
+      ...contentOn(this.channel, partsOn(this.channel, markdown)[0] ?? [], markdown),
       buttons: [stopButton(this.feedback.run)],
-      source: this.channel.structured && { markdown },
     };
     return this.#tail;
   }

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { newCallId } from "../../run/ids.ts";
 import { type AssistantMessage, type JsonObject, type ToolCall, textParts } from "../../run/messages.ts";
 import type { FinishReason, Usage } from "../../run/model.ts";
+import { parsedJson } from "../../text/json.ts";
 import { ModelError, streamedError } from "../failures.ts";
 import { PROTOCOL } from "./request.ts";
 
@@ -170,14 +171,7 @@ export class ReplyReader {
   }
 }
 
-function isWholeJson(source: string): boolean {
-  try {
-    JSON.parse(source);
-    return true;
-  } catch {
-    return false;
-  }
-}
+const isWholeJson = (source: string): boolean => parsedJson(source) !== undefined;
 
 function parseChunk(data: string): z.infer<typeof Chunk> {
   try {
