@@ -19,6 +19,7 @@ const CAUSES: Readonly<Record<FailureKind, string>> = {
   server: "is having trouble",
   empty: "gave an empty reply",
   context_overflow: "cannot fit this turn in its context window",
+  not_found: "was not found at its provider",
   rejected: "refused the request",
   unconfigured: "is not set up",
 };

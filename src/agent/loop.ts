@@ -19,6 +19,7 @@ export interface Run {
 
 /** All that a run can touch. */
 export interface World {
+  conversation: string;
   model: Model;
   tools: readonly Tool[];
   /** A refusal is a result; only an abort throws. */
@@ -70,6 +71,8 @@ async function resultOf(
     const { principal, replyTo, settings, body } = start;
     return await tool.run(args, {
       principal,
+      conversation: world.conversation,
+      hidden: [],
       root: body.root,
       replyTo,
       maxUpload: settings.maxUpload ?? 0,

@@ -1,18 +1,16 @@
-import { mkdir, realpath } from "node:fs/promises";
-import { join, sep } from "node:path";
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
 import { LocalBus } from "../bus/local.ts";
 import { Agent } from "../gateway/agent.ts";
 import type { Attachment } from "../gateway/attachment.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import type { View } from "../gateway/recorder.ts";
 import type { Model } from "../run/model.ts";
-import type { Trust } from "../run/principal.ts";
 import { openStore } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
-import { toolboxFor } from "../tools/toolbox.ts";
 import { modelsOf } from "./models.ts";
 import type { Setup } from "./setup.ts";
-import { USER_AGENT } from "./version.ts";
+import { toolsOf } from "./tools.ts";
 
 interface Plan {
   model: Model;
@@ -29,7 +27,7 @@ export async function withGateway(
   { model, channels, remote, seat, views }: Plan,
   use: (gateway: Gateway, bus: LocalBus) => Promise<void>,
 ): Promise<void> {
-  const { config, home, env, masker, log } = setup;
+  const { config, home, masker, log } = setup;
   const { workspace, max_parallel_turns: maxParallelTurns } = config.agents.defaults;
   const store = await openStore(join(home, "data"), seat.name);
   if (!store) throw new Error(seat.whenTaken);
@@ -37,16 +35,11 @@ export async function withGateway(
     await mkdir(workspace, { recursive: true }).catch((error: unknown) => {
       throw new Error(`Cannot use ${workspace} as agents.defaults.workspace: ${messageOf(error)}`);
     });
-    const guests = join(await realpath(home), "guests");
-    const guestFiles = new RegExp(`^${(guests + sep).replace(/[^\w/]/g, "\\$&")}`);
-    const toolbox = (trust: Trust) => toolboxFor({ config, env, userAgent: USER_AGENT, trust, remote, guestFiles });
-    const agent = new Agent(config, guests, modelsOf(setup, model), {
-      member: toolbox("member"),
-      guest: toolbox("guest"),
-    });
+    const tools = await toolsOf(setup, remote, []);
+    const agent = new Agent(config, tools.guests, modelsOf(setup, model), tools);
     const bus = new LocalBus();
     const gateway = new Gateway({ agent, store, bus, channels, maxParallelTurns, masker, log, views });
-    await use(gateway, bus).finally(() => gateway.stop());
+    await use(gateway, bus).finally(() => gateway.stop().finally(tools.close));
   } finally {
     await store.close();
   }

@@ -2,7 +2,9 @@
 import { Command } from "commander";
 import { escapeControls } from "../text/controls.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
+import { addMcpCommands } from "./mcp/commands.ts";
 import { VERSION } from "./version.ts";
+import { addWorkspaceCommands } from "./workspace/commands.ts";
 
 // Node keeps quiet about deprecated calls under node_modules, but the bundle has moved grammY's HTTP client out of there.
 process.noDeprecation ||= true;
@@ -48,6 +50,9 @@ program
   .description("print each effective value and where it came from")
   .option("--json", "print JSON")
   .action(async (flags) => (await import("./config-show.ts")).configShowCommand(flags));
+
+addMcpCommands(program);
+addWorkspaceCommands(program);
 
 const pairing = program.command("pairing").description("let in people who have written to the bot");
 

@@ -1,5 +1,5 @@
-import { endpointOf } from "../models/catalogue.ts";
-import { chatCompletionsModel } from "../models/chat-completions/model.ts";
+import { endpointsOf } from "../models/catalogue.ts";
+import { modelAt } from "../models/protocols.ts";
 import { transcriber } from "../models/transcriber.ts";
 import type { Model, Models } from "../run/model.ts";
 import { messageOf } from "../text/errors.ts";
@@ -7,8 +7,8 @@ import type { Setup } from "./setup.ts";
 import { USER_AGENT } from "./version.ts";
 
 export function modelsOf({ config, env, log, modelFixed }: Setup, usual: Model): Models {
-  const endpoint = (name: string) => endpointOf(name, config, env, USER_AGENT);
-  const named = (name: string): Model => (name === usual.ref.name ? usual : chatCompletionsModel(endpoint(name)));
+  const endpoint = (name: string) => endpointsOf(name, config, env, USER_AGENT)[0];
+  const named = (name: string): Model => (name === usual.ref.name ? usual : modelAt(endpoint(name)));
   // A model for pictures or speech that cannot be used is no reason to leave every chat unanswered.
   function helper<Helper>(key: string, name: string, make: (name: string) => Helper): Helper | undefined {
     try {

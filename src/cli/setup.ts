@@ -2,8 +2,8 @@ import { type LoadedConfig, loadConfig } from "../config/load.ts";
 import type { Layer } from "../config/reader.ts";
 import { secretsIn } from "../config/secrets.ts";
 import { createLogger, type Logger } from "../log/logger.ts";
-import { endpointOf, vendorVariables } from "../models/catalogue.ts";
-import { chatCompletionsModel } from "../models/chat-completions/model.ts";
+import { endpointsOf, vendorVariables } from "../models/catalogue.ts";
+import { modelAt } from "../models/protocols.ts";
 import type { Model } from "../run/model.ts";
 import { Masker } from "../text/mask.ts";
 import { USER_AGENT } from "./version.ts";
@@ -50,7 +50,7 @@ export async function setUp(
 
 export function defaultModel({ config, env }: Setup): Model | undefined {
   const name = config.agents.defaults.model_name;
-  return name ? chatCompletionsModel(endpointOf(name, config, env, USER_AGENT)) : undefined;
+  return name ? modelAt(endpointsOf(name, config, env, USER_AGENT)[0]) : undefined;
 }
 
 export function noModelError({ path, found }: Setup): Error {

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
+import { resolve } from "node:path";
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { isObject } from "../run/messages.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
@@ -12,6 +13,8 @@ export const isCommentKey = (key: string): boolean => /^[_$]/.test(key);
 export function withHome(path: string): string {
   return path.replace(/^~(?=$|[/\\])/, () => homedir());
 }
+
+export const expanded = (path: string): string => resolve(withHome(path));
 
 /** The decoder drops a byte-order mark. */
 export function decode(bytes: Uint8Array): string {

@@ -38,6 +38,8 @@ export const boolean: Format<boolean> = {
   },
 };
 
+export const DAY_SECONDS = 86_400;
+
 interface Range {
   min?: number;
   max?: number;
@@ -149,5 +151,22 @@ export const headers: Format<Record<string, string>> = {
     return entries.every(([name, given]) => /^[\w-]+$/.test(name) && /^[ -~]*$/.test(given))
       ? Object.fromEntries(entries)
       : undefined;
+  },
+};
+
+/** Arguments of a program, where an empty one or a space at an end means something. */
+export const verbatim: Format<string[]> = {
+  allowed: "a list of texts",
+  read(value) {
+    const items: unknown[] = [value].flat();
+    return items.some((item) => typeof item === "object") ? undefined : items.map(String);
+  },
+};
+
+export const variables: Format<Record<string, string>> = {
+  allowed: "an object of variable names and values",
+  read(value) {
+    if (!isObject(value) || Object.values(value).some((given) => typeof given === "object")) return undefined;
+    return Object.fromEntries(Object.entries(value).map(([name, given]) => [name, String(given)]));
   },
 };

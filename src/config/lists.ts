@@ -1,10 +1,11 @@
 import { isObject } from "../run/messages.ts";
 import { CHANNEL_SCHEMAS, CHANNEL_TYPES, type ChannelConfig, LACKING_CHANNEL_TYPES, TOKEN_KEYS } from "./channels.ts";
-import { isCommentKey, objectAt, valueAt } from "./files.ts";
+import { type Document, isCommentKey, objectAt, valueAt } from "./files.ts";
 import { text } from "./formats.ts";
 import { didYouMean, type Layer, type Reader } from "./reader.ts";
 import { channelEnvPrefix, type ModelConfig, modelSchema } from "./schema.ts";
 import { optional, switchedOn, variableOf } from "./setting.ts";
+import { type McpServerConfig, mcpServerSchema } from "./tools.ts";
 
 /** For these, `api_base` is a region or a bare host. Such an entry cannot be used, but must not keep the others from loading. */
 function schemaFor(entry: unknown): typeof modelSchema {
@@ -14,12 +15,33 @@ function schemaFor(entry: unknown): typeof modelSchema {
     : modelSchema;
 }
 
+export function listAt(reader: Reader, file: Layer, path: string, plural: string): unknown[] {
+  const entries = valueAt(file.values, path) ?? [];
+  if (Array.isArray(entries)) return entries;
+  reader.errors.push(`${path}: the value (from ${file.source}) is not allowed. Expected a list of ${plural}.`);
+  return [];
+}
+
+function mapAt(reader: Reader, file: Layer, path: string, plural: string): Document {
+  const entries = valueAt(file.values, path) ?? {};
+  if (isObject(entries)) return entries;
+  reader.errors.push(
+    `${path}: the value (from ${file.source}) is not allowed. Expected an object of ${plural} by name.`,
+  );
+  return {};
+}
+
+export function readMcpServers(reader: Reader, file: Layer): McpServerConfig[] {
+  const entries = Object.entries(mapAt(reader, file, "tools.mcp.servers", "servers"));
+  return entries.flatMap(([name, values]) => {
+    if (isCommentKey(name)) return [];
+    const at = `tools.mcp.servers.${name}.`;
+    return { ...reader.read(mcpServerSchema, { at, files: [{ source: file.source, values }] }), name };
+  });
+}
+
 export function readModels(reader: Reader, file: Layer, security: Layer): ModelConfig[] {
-  const entries = valueAt(file.values, "model_list") ?? [];
-  if (!Array.isArray(entries)) {
-    reader.errors.push(`model_list: the value (from ${file.source}) is not allowed. Expected a list of models.`);
-    return [];
-  }
+  const entries = listAt(reader, file, "model_list", "models");
   const keys = objectAt(security.values, "model_list");
   const names = entries.map((entry) => String(valueAt(entry, "model_name")));
   const numbered = names.map(
@@ -53,13 +75,7 @@ function refuseSharedTokens(reader: Reader, channels: readonly ChannelConfig[]):
 }
 
 export function readChannels(reader: Reader, file: Layer, security: Layer): ChannelConfig[] {
-  const entries = valueAt(file.values, "channel_list") ?? {};
-  if (!isObject(entries)) {
-    reader.errors.push(
-      `channel_list: the value (from ${file.source}) is not allowed. Expected an object of channels by name.`,
-    );
-    return [];
-  }
+  const entries = mapAt(reader, file, "channel_list", "channels");
   const typeOf = (name: string): string => String(valueAt(entries[name], "type") || name).toLowerCase();
   const listed = Object.keys(entries).filter((name) => !isCommentKey(name));
   // With no entry in the file, the environment alone can set a bot up.

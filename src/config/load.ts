@@ -1,9 +1,10 @@
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { checkVariableNames } from "./environment.ts";
-import { type Document, readJson, readYaml, valueAt, withHome } from "./files.ts";
+import { type Document, expanded, objectAt, readJson, readYaml, valueAt } from "./files.ts";
 import { boolean, integer } from "./formats.ts";
-import { readChannels, readModels } from "./lists.ts";
+import { readChannels, readMcpServers, readModels } from "./lists.ts";
 import { type EffectiveValue, type Layer, Reader } from "./reader.ts";
+import { readAgents, readRules } from "./roster.ts";
 import { type Config, ENV_PREFIX, rootSchema } from "./schema.ts";
 import { type Env, secretsIn } from "./secrets.ts";
 import { CONFIG_VERSION, upgrade } from "./upgrade.ts";
@@ -20,8 +21,6 @@ export interface LoadedConfig {
   warnings: string[];
   secrets: string[];
 }
-
-const expanded = (path: string): string => resolve(withHome(path));
 
 /** Ignoring these, as we do other keys that we lack, would misread the file or keep text that must not be kept. */
 function refuseUnsupported(file: Document, path: string, env: Env): void {
@@ -42,6 +41,12 @@ function refuseUnsupported(file: Document, path: string, env: Env): void {
   }
 }
 
+/** They stand at the top of .security.yml, and under `tools` in the config. */
+function searchKeys({ source, values }: Layer): Layer {
+  const { brave, tavily } = objectAt(values, "web");
+  return { source, values: upgrade({ tools: { web: { brave, tavily } } }) };
+}
+
 /** Reads and never writes. Throws one error that lists every wrong value. */
 export async function loadConfig(variables: Env, flags: readonly Layer[] = []): Promise<LoadedConfig> {
   const env: Env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value?.trim()));
@@ -56,24 +61,23 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
   const reader = new Reader(env, dirname(path));
   reader.warnings.push(...duplicates.map((key) => `${key} stands more than once in ${path}. Only the last counts.`));
   reader.expectKeys(security, "", ["model_list", "channel_list", "web", "skills"]);
-  const { agents, gateway, tools, session, voice } = reader.read(rootSchema, {
+  const { agents, gateway, tools, heartbeat, session, voice } = reader.read(rootSchema, {
     at: "",
     envPrefix: ENV_PREFIX,
-    files: [file],
+    files: [file, searchKeys(security)],
     flags,
   });
+  agents.defaults.workspace = expanded(agents.defaults.workspace || join(home, "workspace"));
+  const agent_list = readAgents(reader, file, agents.defaults.workspace);
   const config = {
-    agents,
-    gateway,
-    tools,
-    session,
-    voice,
+    ...{ agents, gateway, tools, heartbeat, session, voice, agent_list },
+    dispatch: readRules(reader, file, agent_list),
     model_list: readModels(reader, file, security),
     channels: readChannels(reader, file, security),
+    mcp_servers: readMcpServers(reader, file),
   };
   if (reader.errors.length > 0) throw new Error(["The configuration is not valid:", ...reader.errors].join("\n  "));
 
-  agents.defaults.workspace = expanded(agents.defaults.workspace || join(home, "workspace"));
   const effective = reader.effective.map((entry) =>
     entry.key === "agents.defaults.workspace" ? { ...entry, value: agents.defaults.workspace } : entry,
   );

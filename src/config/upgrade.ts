@@ -1,5 +1,5 @@
 import { isObject } from "../run/messages.ts";
-import { type Document, objectAt } from "./files.ts";
+import { type Document, objectAt, valueAt } from "./files.ts";
 
 export const CONFIG_VERSION = 3;
 
@@ -19,7 +19,7 @@ function upgradeChannel(entry: unknown): unknown {
   };
 }
 
-function upgradeModel(entry: unknown): unknown {
+function withKeyList(entry: unknown): unknown {
   if (!isObject(entry)) return entry;
   const { api_key, ...rest } = entry;
   return api_key ? { ...rest, api_keys: [api_key, rest.api_keys ?? []].flat() } : rest;
@@ -67,9 +67,27 @@ function modelOfProviders(providers: Document, defaults: Document): unknown[] {
   return [entry(only)];
 }
 
+function ruleOf(binding: unknown, index: number): { rule: Document; rank: number } {
+  const { channel, account_id: account, guild_id: guild, team_id: team } = objectAt(binding, "match");
+  const { kind, id } = objectAt(binding, "match.peer");
+  const peer = kind === "direct" ? { sender: id } : { [kind === "topic" ? "topic" : "chat"]: `${kind}:${id}` };
+  const space = guild ? `guild:${guild}` : team ? `workspace:${team}` : undefined;
+  const when = { channel, account: account === "*" ? undefined : account, space, ...(id ? peer : {}) };
+  const rank = [id, guild, team, account !== "*", true].findIndex(Boolean);
+  return { rule: { name: `bindings[${index}]`, agent: valueAt(binding, "agent_id"), when }, rank };
+}
+
+/** Of `bindings` the narrowest won, and of rules the first does. */
+function rulesOf(bindings: readonly unknown[]): Document[] {
+  return bindings
+    .map(ruleOf)
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ rule }) => rule);
+}
+
 /** Gives a file of any version the present shape, in memory. Goes by shape, since hand-written files have no version. */
 export function upgrade(document: Document): Document {
-  const { providers, channels, ...next } = document;
+  const { providers, channels, bindings, ...next } = document;
   const oldDefaults = objectAt(document, "agents.defaults");
   const { model, ...defaults } = oldDefaults;
   if (model !== undefined)
@@ -78,7 +96,15 @@ export function upgrade(document: Document): Document {
       defaults: { ...defaults, model_name: defaults.model_name || model },
     };
   if (isObject(providers)) next.model_list ??= modelOfProviders(providers, oldDefaults);
-  if (Array.isArray(next.model_list)) next.model_list = next.model_list.map(upgradeModel);
+  if (Array.isArray(next.model_list)) next.model_list = next.model_list.map(withKeyList);
+  const web = objectAt(document, "tools.web");
+  if (web.brave || web.tavily)
+    next.tools = {
+      ...objectAt(document, "tools"),
+      web: { ...web, brave: withKeyList(web.brave), tavily: withKeyList(web.tavily) },
+    };
+  if (Array.isArray(bindings) && ![valueAt(document, "agents.dispatch.rules") ?? []].flat().length)
+    next.agents = { ...objectAt(next, "agents"), dispatch: { rules: rulesOf(bindings) } };
   if (isObject(channels)) {
     const upgraded = Object.entries(channels).map(([name, entry]) => [name, upgradeChannel(entry)]);
     next.channel_list = { ...Object.fromEntries(upgraded), ...objectAt(document, "channel_list") };

@@ -8,10 +8,10 @@ type Because = ApprovalSettings["because"];
 
 const GUARDED: Readonly<Record<Because, readonly Reach[]>> = {
   // A guest reads only a folder of their own.
-  guest: ["write_files", "network", "host", "other_chats"],
+  guest: ["write_files", "network", "sandbox", "host", "service", "other_chats"],
   // A guest's words could steer a member's tools, and what those read would be told to a chat with the guest in it.
-  guest_in_history: ["read_files", "write_files", "network", "host", "other_chats"],
-  policy: ["write_files", "host", "other_chats"],
+  guest_in_history: ["read_files", "write_files", "network", "sandbox", "host", "service", "other_chats"],
+  policy: ["write_files", "sandbox", "host", "service", "other_chats"],
 };
 
 function whyGuarded(

@@ -119,6 +119,7 @@ export function turnHandler({
       await checkTrust(recorder, venue);
       const { principal, model } = recorder.state.start;
       return await drive(run, {
+        conversation: lease.conversationKey,
         model: agent.modelNamed(model.name),
         tools: agent.toolboxOf(principal).tools,
         fetchFile: (file, state) =>

@@ -8,6 +8,9 @@ import { PROVIDERS, type Provider, providerNamed, variablesOf } from "./provider
 
 export interface Endpoint {
   ref: ModelRef;
+  /** Its place in `model_list`, or -1. The keys of one entry share its `rpm`. */
+  entry: number;
+  rpm: number;
   base: string;
   headers: Record<string, string>;
   timeoutMs: number;
@@ -21,9 +24,7 @@ function prefixOf(model: string): Provider | undefined {
   return model.includes("/") ? providerNamed(model.slice(0, model.indexOf("/"))) : undefined;
 }
 
-function entryFor(name: string, { model_list, agents }: Config): Entry {
-  const listed = model_list.find(({ model_name }) => model_name === name);
-  if (listed) return listed;
+function unlistedEntry(name: string, { model_list, agents }: Config): Entry {
   const { provider } = agents.defaults;
   const prefix = prefixOf(name);
   // A default provider that only repeats the prefix must not turn it into part of the id.
@@ -61,9 +62,7 @@ function fromVariable(env: Env, name: string, format: typeof token): string | un
   return value;
 }
 
-/** Works out where a model's requests go. Contacts nothing. */
-export function endpointOf(name: string, config: Config, env: Env, userAgent: string): Endpoint {
-  const entry = entryFor(name, config);
+function endpointOf(name: string, entry: Entry, env: Env, userAgent: string): Omit<Endpoint, "entry"> {
   const { provider, id } = identify(name, entry);
   if (!provider.base) {
     throw new Error(
@@ -82,6 +81,7 @@ export function endpointOf(name: string, config: Config, env: Env, userAgent: st
   }
   return {
     ref: { name, provider: provider.name, id },
+    rpm: entry.rpm ?? 0,
     base: provider.name === "anthropic" && !base.endsWith("/v1") ? `${base}/v1` : base,
     headers: {
       "user-agent": entry.user_agent ?? userAgent,
@@ -92,6 +92,36 @@ export function endpointOf(name: string, config: Config, env: Env, userAgent: st
     maxTokensField: entry.max_tokens_field,
     extraBody: entry.extra_body ?? {},
   };
+}
+
+function entriesFor(name: string, config: Config, standsInFor?: string): Entry[] {
+  const listed = config.model_list.filter(({ model_name }) => model_name === name);
+  if (listed.length > 0) return listed;
+  if (!standsInFor || prefixOf(name)) return [unlistedEntry(name, config)];
+  return entriesFor(standsInFor, config).map((entry) => ({
+    ...entry,
+    provider: identify(standsInFor, entry).provider.name,
+    model: name,
+  }));
+}
+
+/**
+ * Where a model's requests can go: one endpoint for each key of each entry of that name. Contacts nothing.
+ * A bare id that has no entry borrows the address and keys of the model that it `standsInFor`.
+ */
+export function endpointsOf(
+  name: string,
+  config: Config,
+  env: Env,
+  userAgent: string,
+  standsInFor?: string,
+): [Endpoint, ...Endpoint[]] {
+  const endpoints = entriesFor(name, config, standsInFor).flatMap((entry) => {
+    const keyed = entry.api_keys?.length ? entry.api_keys.map((key) => ({ ...entry, api_keys: [key] })) : [entry];
+    const index = config.model_list.indexOf(entry as ModelConfig);
+    return keyed.map((each) => ({ ...endpointOf(name, each, env, userAgent), entry: index }));
+  });
+  return endpoints.map((endpoint, route) => ({ ...endpoint, ref: { ...endpoint.ref, route } })) as [Endpoint];
 }
 
 /** The vendors' usual variables that are set, by name. */

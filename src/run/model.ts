@@ -6,6 +6,8 @@ export interface ModelRef {
   name: string;
   provider: string;
   id: string;
+  /** Which of that name's entries and keys, from 0. */
+  route?: number;
 }
 
 export interface ModelRequest {
@@ -15,6 +17,8 @@ export interface ModelRequest {
   /** Absent leaves the limit to the provider. */
   maxTokens?: number;
   temperature?: number;
+  /** How many leading messages stand in another history than they were written in. Signatures over it no longer hold. */
+  rewritten?: number;
 }
 
 export interface Usage {
@@ -35,6 +39,7 @@ export type FailureKind =
   | "server"
   | "empty"
   | "context_overflow"
+  | "not_found"
   | "rejected"
   | "unconfigured";
 

@@ -9,7 +9,18 @@ export interface ToolSpec {
 }
 
 /** What a tool can touch. Access rules read this and never a tool's name. */
-export type Reach = "read_files" | "write_files" | "network" | "host" | "own_chat" | "other_chats";
+export type Reach =
+  | "read_files"
+  | "write_files"
+  /** Reads from elsewhere. */
+  | "network"
+  /** Commands that can change only the run's folder, and reach the network. */
+  | "sandbox"
+  | "host"
+  /** Changes things in another program. */
+  | "service"
+  | "own_chat"
+  | "other_chats";
 
 /** Something for a chat. It enters the outbox with the tool's result, so a crash neither loses nor repeats it. */
 export interface Forward {
@@ -24,10 +35,16 @@ export interface ToolResult {
   /** A few words for the chat on why it failed, where the first line of `text` would not say. */
   reason?: string;
   forward?: Forward;
+  /** Hidden tools that the model may now call. */
+  reveals?: string[];
 }
 
 export interface ToolContext {
   principal: Principal;
+  /** The conversation's key. What a tool keeps between calls belongs to one conversation. */
+  conversation: string;
+  /** The run's tools that are not offered until a search reveals them. */
+  hidden: readonly ToolSpec[];
   /** The folder that relative paths start from. */
   root: string;
   /** The asking chat, and the largest file that it takes. */
@@ -42,5 +59,26 @@ export interface Tool extends ToolSpec {
   reach: Reach;
   /** Whether running it twice does no harm, and so whether a crash may be mended by running it again. */
   repeatable: boolean;
+  /** Values of its `action` parameter that only look, and so never wait for approval. */
+  looks?: readonly string[];
+  /** Set if its results hold what anyone on the web could have written. */
+  brings?: "web";
   run(args: JsonObject, context: ToolContext): Promise<ToolResult>;
+}
+
+export interface Offer {
+  tools: Tool[];
+  /** The names of those that a search must reveal first. */
+  hidden: string[];
+  /** For the prompt: what there is to search for, and which servers are down. Empty if there is nothing to say. */
+  note: string;
+}
+
+/** Tools that come and go with other programs. */
+export interface ToolSource {
+  /** Resolves once every server has connected or failed, or the wait after start is over. Never rejects. */
+  settled(signal: AbortSignal): Promise<void>;
+  /** As things stand, from all servers or from those named. */
+  offer(servers?: readonly string[]): Offer;
+  close(): Promise<void>;
 }

@@ -19,6 +19,9 @@ export interface Toolbox {
   withheld: WithheldTool[];
 }
 
+/** By trust, and for a scheduled command, which has a time limit of its own. */
+export type Toolboxes = Readonly<Record<Trust | "job", Toolbox>>;
+
 export interface ToolboxOptions {
   config: Config;
   env: Env;
@@ -26,8 +29,8 @@ export interface ToolboxOptions {
   trust: Trust;
   /** Whether the person is in a chat, as opposed to at this machine's terminal. */
   remote: boolean;
-  /** Matches the real paths of guests' files, which members may read. */
-  guestFiles?: RegExp;
+  /** Matches the real paths of guests' files and of shared skills, which members may read. */
+  readable?: readonly RegExp[];
 }
 
 function builtInTools({
@@ -36,14 +39,14 @@ function builtInTools({
   env,
   userAgent,
   trust,
-  guestFiles,
+  readable = [],
 }: ToolboxOptions): [Tool, { enabled: boolean }][] {
   const { restrict_to_workspace, allow_read_outside_workspace } = agents.defaults;
   // What the operator opened outside the workspace is for members only.
   const beyond = (free: boolean, patterns: RegExp[]) => (trust === "guest" ? [] : free ? "all" : patterns);
   const reading = beyond(
     !restrict_to_workspace || allow_read_outside_workspace,
-    tools.allow_read_paths.concat(guestFiles ?? []),
+    tools.allow_read_paths.concat(readable),
   );
   const writing = beyond(!restrict_to_workspace, tools.allow_write_paths);
   const write = writerWithin(writing);

@@ -131,8 +131,8 @@ describe.concurrent("the small commands", () => {
   });
 
   test("config show warns whatever the log level, and of a model that cannot be found", async ({ site }) => {
-    site.configure({ gateway: { log_level: "fatal" }, heartbeat: { enabled: true }, defaults: { model_name: "tset" } });
-    expect((await site.run(["config", "show"])).stderr).toMatch(/ignored: heartbeat[\s\S]*"tset" is not in model_list/);
+    site.configure({ gateway: { log_level: "fatal" }, devices: { enabled: true }, defaults: { model_name: "tset" } });
+    expect((await site.run(["config", "show"])).stderr).toMatch(/ignored: devices[\s\S]*"tset" is not in model_list/);
   });
 
   test("config show gives each value and its source, masks secrets and contacts nothing", async ({ site }) => {

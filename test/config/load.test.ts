@@ -140,16 +140,16 @@ test("an unknown key or variable warns and suggests the nearest", async ({ folde
 
 test("features that we lack get one warning, and only if they are switched on", async ({ folder }) => {
   const file = {
-    heartbeat: { enabled: true },
+    evolution: { enabled: true },
     devices: { enabled: false, monitor_usb: true },
-    tools: { mcp: { enabled: false }, cron: { enabled: true } },
+    tools: { mcp: { enabled: false }, i2c: { enabled: true } },
     channel_list: { irc: { enabled: true }, qq: { enabled: false } },
   };
   const { warnings } = await load(folder, file, {
-    env: { PICOCLAW_CHANNELS_MATRIX_TOKEN: "x", PICOCLAW_TOOLS_SPAWN_ENABLED: "0" },
+    env: { PICOCLAW_CHANNELS_MATRIX_TOKEN: "x", PICOCLAW_TOOLS_SPI_ENABLED: "0" },
   });
   expect(warnings).toEqual([
-    "Not supported by this version, and so ignored: heartbeat, tools.cron, channel_list.irc, PICOCLAW_CHANNELS_MATRIX_TOKEN.",
+    "Not supported by this version, and so ignored: evolution, tools.i2c, channel_list.irc, PICOCLAW_CHANNELS_MATRIX_TOKEN.",
   ]);
 });
 

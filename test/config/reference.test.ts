@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { agentSchema, ruleSchema } from "../../src/config/agents.ts";
 import { CHANNEL_SCHEMAS, CHANNEL_TYPES } from "../../src/config/channels.ts";
 import { channelEnvPrefix, ENV_PREFIX, modelSchema, rootSchema } from "../../src/config/schema.ts";
 import { leavesOf, Setting } from "../../src/config/setting.ts";
+import { mcpServerSchema } from "../../src/config/tools.ts";
 
 function table(schema, envPrefix) {
   const row = (cells) => `| ${cells.filter((cell) => cell !== undefined).join(" | ")} |`;
@@ -19,7 +21,7 @@ function table(schema, envPrefix) {
 test("the reference in the docs is the schema's (npm run docs rewrites it)", async () => {
   const page = `# Configuration reference
 
-Generated from \`src/config/schema.ts\` by \`npm run docs\`. [Configuration](configuration.md) says how values are found and read.
+Generated from \`src/config\` by \`npm run docs\`. [Configuration](configuration.md) says how values are found and read.
 
 ## General
 
@@ -28,6 +30,18 @@ ${table(rootSchema, ENV_PREFIX)}
 ## Each entry of \`model_list\`
 
 ${table(modelSchema)}
+
+## Each entry of \`agents.list\`
+
+${table(agentSchema)}
+
+## Each entry of \`agents.dispatch.rules\`
+
+${table(ruleSchema)}
+
+## Each entry of \`tools.mcp.servers\`
+
+${table(mcpServerSchema)}
 
 ## Each entry of \`channel_list\`
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
-import { endpointOf } from "../../src/models/catalogue.ts";
+import { endpointsOf } from "../../src/models/catalogue.ts";
 import { chatCompletionsModel } from "../../src/models/chat-completions/model.ts";
 import { retryAfterMs } from "../../src/models/failures.ts";
 import { callsOf, textOf, textParts } from "../../src/run/messages.ts";
@@ -14,7 +14,7 @@ const call = (fields, name, args) => delta({ tool_calls: [{ ...fields, function:
 
 async function endpoint(site, entry, env = {}, name = "test") {
   const loaded = await loadConfig({ PICOCLAW_HOME: site.configure({ model: entry }).home, ...env });
-  return endpointOf(name, loaded.config, loaded.env, "agent");
+  return endpointsOf(name, loaded.config, loaded.env, "agent")[0];
 }
 
 async function complete(site, reply, { messages = [QUESTION], temperature, ...entry } = {}) {
@@ -260,7 +260,7 @@ describe("finding a model", () => {
   ])("the default model %j loses only its own provider's prefix", async ([defaults, providers, id], { folder }) => {
     writeTo(join(folder, "config.json"), JSON.stringify({ agents: { defaults }, providers }));
     const { config, env } = await loadConfig({ PICOCLAW_HOME: folder, OPENROUTER_API_KEY: "k" });
-    expect(endpointOf(config.agents.defaults.model_name, config, env, "agent").ref.id).toBe(id);
+    expect(endpointsOf(config.agents.defaults.model_name, config, env, "agent")[0].ref.id).toBe(id);
   });
 
   test("a vendor's key is never sent to a server that an entry names", async ({ site }) => {

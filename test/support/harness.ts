@@ -77,7 +77,15 @@ class Site {
     const listening = { PICOCLAW_GATEWAY_HOST: "127.0.0.1", PICOCLAW_GATEWAY_PORT: String(this.port) };
     const child = spawn(process.execPath, [...node, COMMAND, ...args], {
       cwd: this.folder,
-      env: { PATH: process.env.PATH, HOME: this.folder, PICOCLAW_HOME: this.home, ...listening, ...env },
+      // Whether this machine has bubblewrap must not change a result. test/sandbox switches it back on.
+      env: {
+        PICOCLAW_TOOLS_EXEC_SANDBOX: "off",
+        PATH: process.env.PATH,
+        HOME: this.folder,
+        PICOCLAW_HOME: this.home,
+        ...listening,
+        ...env,
+      },
     });
     const running = { child, stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {

@@ -28,7 +28,7 @@ const handedOut = new Set();
 
 /** From below the range that the system hands out, and apart for each worker, so that nothing takes it meanwhile. */
 export async function freePort() {
-  const base = 20_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 40) * 300;
+  const base = Number(process.env.FIRST_PORT ?? 20_000) + (Number(process.env.VITEST_POOL_ID ?? 0) % 40) * 300;
   for (let tries = 0; tries < 3000; tries++) {
     const port = base + Math.floor(Math.random() * 300);
     if (handedOut.has(port)) continue;
