@@ -4,6 +4,7 @@ export type JsonObject = { [key: string]: Json };
 export interface TextPart {
   type: "text";
   text: string;
+  provider?: ProviderData;
 }
 
 export interface ImagePart {
@@ -28,6 +29,7 @@ export interface InboundFile {
 export interface ReasoningPart {
   type: "reasoning";
   text: string;
+  provider?: ProviderData;
 }
 
 export interface ToolCall {
