@@ -85,7 +85,7 @@ export async function readYaml(path: string): Promise<Document | undefined> {
   const source = await readText(path);
   if (source === undefined) return undefined;
   const { default: yaml } = await import("yaml");
-  const document = yaml.parseDocument(source, { intAsBigInt: true });
+  const document = yaml.parseDocument(source, { merge: true });
   const [error] = document.errors;
   if (error) throw new Error(`${path} is not valid YAML: ${inWords(error.code)} at line ${error.linePos?.[0].line}.`);
   yaml.visit(document, {
@@ -93,11 +93,12 @@ export async function readYaml(path: string): Promise<Document | undefined> {
       if (!alias.resolve(document))
         throw new Error(`${path} is not valid YAML: a value that starts with * needs quotes.`);
     },
+    // A key such as 007 or 12e45, or a long id, is not the number that it looks like.
+    Scalar(_, scalar) {
+      if (typeof scalar.value === "number") scalar.value = scalar.source;
+    },
   });
-  return asDocument(
-    path,
-    document.toJS({ reviver: (_, value) => (typeof value === "bigint" ? String(value) : value) }),
-  );
+  return asDocument(path, document.toJS());
 }
 
 export function valueAt(document: unknown, path: string): unknown {

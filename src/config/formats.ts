@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
 import { isObject, type JsonObject } from "../run/messages.ts";
+import { NOT_HERE } from "./secrets.ts";
 
 export interface Format<Value> {
   /** Completes "expected …" in errors, and is the type in the reference. */
@@ -123,7 +124,9 @@ export function listOf<Item>(item: Format<Item>, plural: string): Format<Item[]>
     allowed: `a list of ${plural}`,
     read(value, fromEnv) {
       const given: unknown[] = fromEnv ? String(value).split(/[,，]/) : [value].flat();
-      const items = given.filter((each) => each !== null && asText(each) !== "").map((each) => item.read(each, false));
+      const items = given
+        .filter((each) => each !== null && each !== NOT_HERE && asText(each) !== "")
+        .map((each) => item.read(each, false));
       return items.every((each) => each !== undefined) ? items : undefined;
     },
   };

@@ -4,14 +4,18 @@ import { type Document, isCommentKey, objectAt, valueAt } from "./files.ts";
 import { text } from "./formats.ts";
 import { didYouMean, type Layer, type Reader } from "./reader.ts";
 import { channelEnvPrefix, type ModelConfig, modelSchema } from "./schema.ts";
-import { optional, switchedOn, variableOf } from "./setting.ts";
+import { inert, optional, switchedOn, variableOf } from "./setting.ts";
 import { type McpServerConfig, mcpServerSchema } from "./tools.ts";
+import { withKeyList } from "./upgrade.ts";
 
-/** For these, `api_base` is a region or a bare host. Such an entry cannot be used, but must not keep the others from loading. */
+/**
+ * For these, `api_base` may be a region or a bare host. Such an entry gets an error when it is used. Until then it must
+ * neither keep the others from loading nor be warned of: PicoClaw puts two in every new config.
+ */
 function schemaFor(entry: unknown): typeof modelSchema {
   const provider = String(valueAt(entry, "provider") || valueAt(entry, "model"));
-  return /^(bedrock|(github[-_])?copilot)(\/|$)/i.test(provider)
-    ? { ...modelSchema, api_base: optional(text, "") }
+  return /^(antigravity|bedrock|(github[-_])?copilot)(\/|$)/i.test(provider)
+    ? { ...modelSchema, api_base: optional(text, ""), ...inert("auth_method") }
     : modelSchema;
 }
 
@@ -50,7 +54,7 @@ export function readModels(reader: Reader, file: Layer, security: Layer): ModelC
   reader.expectKeys(security, "model_list", [...numbered, ...names]);
   return entries.map((entry, index) => {
     const at = `model_list[${index}].`;
-    const kept = keys[numbered[index] ?? ""] ?? keys[names[index] ?? ""];
+    const kept = withKeyList(keys[numbered[index] ?? ""] ?? keys[names[index] ?? ""]);
     // A match replaces the file's keys even when it has none.
     const override = { source: security.source, values: isObject(kept) ? { api_keys: [], ...kept } : undefined };
     const model = reader.read(schemaFor(entry), { at, files: [{ source: file.source, values: entry }, override] });
@@ -74,6 +78,7 @@ function refuseSharedTokens(reader: Reader, channels: readonly ChannelConfig[]):
   }
 }
 
+/** Enabled or not, and at least one of each type. */
 export function readChannels(reader: Reader, file: Layer, security: Layer): ChannelConfig[] {
   const entries = mapAt(reader, file, "channel_list", "channels");
   const typeOf = (name: string): string => String(valueAt(entries[name], "type") || name).toLowerCase();
@@ -110,8 +115,11 @@ export function readChannels(reader: Reader, file: Layer, security: Layer): Chan
     const shown = reader.effective.find(({ key }) => key === `${at}.enabled`);
     if (shown && channel.enabled === undefined)
       Object.assign(shown, { value: enabled }, enabled && { source: tokenVariable });
-    return enabled ? [{ ...channel, name, type } as ChannelConfig] : [];
+    return [{ ...channel, enabled, name, type } as ChannelConfig];
   });
-  refuseSharedTokens(reader, channels);
+  refuseSharedTokens(
+    reader,
+    channels.filter(({ enabled }) => enabled),
+  );
   return channels;
 }

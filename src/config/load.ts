@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import type { ChannelConfig } from "./channels.ts";
 import { checkVariableNames } from "./environment.ts";
 import { type Document, expanded, objectAt, readJson, readYaml, valueAt } from "./files.ts";
 import { boolean, integer } from "./formats.ts";
@@ -7,6 +8,7 @@ import { type EffectiveValue, type Layer, Reader } from "./reader.ts";
 import { readAgents, readRules } from "./roster.ts";
 import { type Config, ENV_PREFIX, rootSchema } from "./schema.ts";
 import { type Env, secretsIn } from "./secrets.ts";
+import { switchedOn } from "./setting.ts";
 import { CONFIG_VERSION, upgrade } from "./upgrade.ts";
 
 export interface LoadedConfig {
@@ -15,6 +17,9 @@ export interface LoadedConfig {
   /** Where the file was looked for. */
   path: string;
   found: boolean;
+  securityPath: string;
+  /** Enabled or not, and at least one of each type. */
+  allChannels: ChannelConfig[];
   /** The environment, less its empty variables. */
   env: Env;
   effective: EffectiveValue[];
@@ -47,6 +52,12 @@ function searchKeys({ source, values }: Layer): Layer {
   return { source, values: upgrade({ tools: { web: { brave, tavily } } }) };
 }
 
+/** PicoClaw switches `hooks` on in every new config. A warning of it should mean that a hook is left out. */
+function withoutIdleHooks(file: Document): Document {
+  const { enabled: _, defaults: __, ...hooks } = objectAt(file, "hooks");
+  return switchedOn(hooks) ? file : { ...file, hooks: undefined };
+}
+
 /** Reads and never writes. Throws one error that lists every wrong value. */
 export async function loadConfig(variables: Env, flags: readonly Layer[] = []): Promise<LoadedConfig> {
   const env: Env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value?.trim()));
@@ -56,7 +67,9 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
   const [{ document: json, duplicates }, yaml] = await Promise.all([readJson(path), readYaml(securityPath)]);
   refuseUnsupported(json ?? {}, path, env);
 
-  const file = { source: path, values: upgrade(json ?? {}) };
+  const flagged = flags.map(({ values }) => valueAt(values, "agents.defaults.model_name")).findLast(Boolean);
+  const chosen = flagged ? String(flagged) : env.PICOCLAW_AGENTS_DEFAULTS_MODEL_NAME;
+  const file = { source: path, values: upgrade(withoutIdleHooks(json ?? {}), chosen) };
   const security = { source: securityPath, values: upgrade(yaml ?? {}) };
   const reader = new Reader(env, dirname(path));
   reader.warnings.push(...duplicates.map((key) => `${key} stands more than once in ${path}. Only the last counts.`));
@@ -69,11 +82,14 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
   });
   agents.defaults.workspace = expanded(agents.defaults.workspace || join(home, "workspace"));
   const agent_list = readAgents(reader, file, agents.defaults.workspace);
+  const dispatch = readRules(reader, file, agent_list);
+  const model_list = readModels(reader, file, security);
+  const allChannels = readChannels(reader, file, security);
   const config = {
     ...{ agents, gateway, tools, heartbeat, session, voice, agent_list },
-    dispatch: readRules(reader, file, agent_list),
-    model_list: readModels(reader, file, security),
-    channels: readChannels(reader, file, security),
+    dispatch,
+    model_list,
+    channels: allChannels.filter(({ enabled }) => enabled),
     mcp_servers: readMcpServers(reader, file),
   };
   if (reader.errors.length > 0) throw new Error(["The configuration is not valid:", ...reader.errors].join("\n  "));
@@ -93,9 +109,11 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
     home,
     path,
     found: Boolean(json),
+    securityPath,
+    allChannels,
     env,
     effective,
     warnings,
-    secrets: secretsIn([json, yaml, ours, config]),
+    secrets: secretsIn([json, yaml, ours, config, allChannels]),
   };
 }

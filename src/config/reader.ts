@@ -3,9 +3,10 @@ import { closest, distance } from "fastest-levenshtein";
 import { isObject } from "../run/messages.ts";
 import { clip } from "../text/clip.ts";
 import { messageOf } from "../text/errors.ts";
+import { mapLeaves } from "../text/json.ts";
 import { Masker } from "../text/mask.ts";
 import { isCommentKey, valueAt } from "./files.ts";
-import { proxyUrl, url } from "./formats.ts";
+import { type Format, proxyUrl, url, variables } from "./formats.ts";
 import { type Env, NOT_HERE, revealed } from "./secrets.ts";
 import { Ignored, type Leaf, leavesOf, type Schema, Setting, type Values } from "./setting.ts";
 
@@ -108,7 +109,7 @@ export class Reader {
     const secret = options.secret ?? false;
     let value = fallback;
     if (source !== DEFAULT) {
-      value = format.read(secret ? revealed(given, this.folder, this.env) : given, source === env);
+      value = format.read(secret ? this.#revealed(given, format) : given, source === env);
       if (value === undefined) {
         // A URL that does not parse may hold a login or a key, with no telling where.
         const hidden = secret || ((format === url || format === proxyUrl) && /[@?]/.test(String(given)));
@@ -118,6 +119,13 @@ export class Reader {
     }
     this.effective.push({ key: at + path, value, source, secret });
     return value;
+  }
+
+  /** Among a program's variables, `file:///…` is an address that is meant for the program. */
+  #revealed(given: unknown, format: Format<unknown>): unknown {
+    return mapLeaves(given, (leaf) =>
+      format === variables && String(leaf).startsWith("file:///") ? leaf : revealed(leaf, this.folder, this.env),
+    );
   }
 
   #checkKeys(schema: Schema, values: unknown, at: string, source: string): void {

@@ -1,5 +1,7 @@
 import { isObject } from "../run/messages.ts";
 import { type Document, objectAt, valueAt } from "./files.ts";
+import { boolean } from "./formats.ts";
+import { entriesOfProviders } from "./old-providers.ts";
 
 export const CONFIG_VERSION = 3;
 
@@ -7,64 +9,28 @@ const COMMON_CHANNEL_KEYS = new Set([
   ...["enabled", "type", "allow_from", "rate_limit", "reasoning_channel_id", "group_trigger", "typing", "placeholder"],
 ]);
 
+const isEmptyList = (value: unknown): boolean => [value ?? []].flat().length === 0;
+
 /** Before version 3, a channel's own settings stood beside the common ones. */
 function upgradeChannel(entry: unknown): unknown {
   if (!isObject(entry) || "settings" in entry) return entry;
   const { mention_only, group_trigger_prefix, ...rest } = entry;
   const fields = Object.entries(rest);
+  // PicoClaw saved a blank `group_trigger` beside the older keys, which it then went by.
+  const trigger = { ...objectAt(entry, "group_trigger") };
+  if (!boolean.read(trigger.mention_only, false)) trigger.mention_only = mention_only ?? trigger.mention_only;
+  if (isEmptyList(trigger.prefixes)) trigger.prefixes = group_trigger_prefix;
   return {
-    group_trigger: { mention_only, prefixes: group_trigger_prefix },
     ...Object.fromEntries(fields.filter(([key]) => COMMON_CHANNEL_KEYS.has(key))),
+    group_trigger: isObject(entry.group_trigger ?? {}) ? trigger : entry.group_trigger,
     settings: Object.fromEntries(fields.filter(([key]) => !COMMON_CHANNEL_KEYS.has(key))),
   };
 }
 
-function withKeyList(entry: unknown): unknown {
+export function withKeyList(entry: unknown): unknown {
   if (!isObject(entry)) return entry;
   const { api_key, ...rest } = entry;
-  return api_key ? { ...rest, api_keys: [api_key, rest.api_keys ?? []].flat() } : rest;
-}
-
-const PROVIDER_ALIASES = new Map(
-  Object.entries({
-    gpt: "openai",
-    claude: "anthropic",
-    glm: "zhipu",
-    google: "gemini",
-    kimi: "moonshot",
-    doubao: "volcengine",
-    copilot: "github_copilot",
-    tongyi: "qwen",
-  }),
-);
-
-const unaliased = (name: string): string => PROVIDER_ALIASES.get(name.toLowerCase()) ?? name.toLowerCase();
-
-/** Version 0 had a map of providers, and named its one model in the defaults. */
-function modelOfProviders(providers: Document, defaults: Document): unknown[] {
-  const model = defaults.model_name || defaults.model;
-  const filled = Object.keys(providers).filter((name) =>
-    ["api_key", "api_base"].some((key) => objectAt(providers, name)[key]),
-  );
-  if (typeof model !== "string" || !model || filled.length === 0) return [];
-  const wanted = unaliased(String(defaults.provider || model.split(/[/-]/, 1)[0]));
-  const name = filled.find((each) => unaliased(each) === wanted);
-  const entry = (provider: string): Document => ({
-    ...objectAt(providers, provider),
-    model_name: model,
-    provider,
-    model: model.startsWith(`${provider}/`) ? model.slice(provider.length + 1) : model,
-  });
-  if (name) return [entry(name)];
-  // A prefix names the company to ask, and only a router stands in for others.
-  if (defaults.provider || (model.includes("/") && filled.join() !== "openrouter")) return [];
-  // A guess between several could send the chats, or a key, to the wrong company.
-  const [only = "", ...others] = filled;
-  if (others.length > 0)
-    throw new Error(
-      `In the config file, set agents.defaults.provider to the one of ${filled.join(", ")} that serves ${model}.`,
-    );
-  return [entry(only)];
+  return api_key ? { ...rest, api_keys: [...new Set([api_key, rest.api_keys ?? []].flat())] } : rest;
 }
 
 function ruleOf(binding: unknown, index: number): { rule: Document; rank: number } {
@@ -85,17 +51,23 @@ function rulesOf(bindings: readonly unknown[]): Document[] {
     .map(({ rule }) => rule);
 }
 
-/** Gives a file of any version the present shape, in memory. Goes by shape, since hand-written files have no version. */
-export function upgrade(document: Document): Document {
+/**
+ * Gives a file of any version the present shape, in memory. Goes by shape, since hand-written files have no version.
+ * `chosen` is a default model that is named outside the file.
+ */
+export function upgrade(document: Document, chosen?: string): Document {
   const { providers, channels, bindings, ...next } = document;
-  const oldDefaults = objectAt(document, "agents.defaults");
-  const { model, ...defaults } = oldDefaults;
+  const { model, ...defaults } = objectAt(document, "agents.defaults");
   if (model !== undefined)
     next.agents = {
       ...objectAt(document, "agents"),
       defaults: { ...defaults, model_name: defaults.model_name || model },
     };
-  if (isObject(providers)) next.model_list ??= modelOfProviders(providers, oldDefaults);
+  const listed = next.model_list ?? [];
+  if (isObject(providers) && Array.isArray(listed)) {
+    const names = listed.map((entry) => valueAt(entry, "model_name"));
+    next.model_list = [...listed, ...entriesOfProviders(document, names, chosen)];
+  }
   if (Array.isArray(next.model_list)) next.model_list = next.model_list.map(withKeyList);
   const web = objectAt(document, "tools.web");
   if (web.brave || web.tavily)
@@ -103,11 +75,21 @@ export function upgrade(document: Document): Document {
       ...objectAt(document, "tools"),
       web: { ...web, brave: withKeyList(web.brave), tavily: withKeyList(web.tavily) },
     };
-  if (Array.isArray(bindings) && ![valueAt(document, "agents.dispatch.rules") ?? []].flat().length)
+  if (Array.isArray(bindings) && isEmptyList(valueAt(document, "agents.dispatch.rules")))
     next.agents = { ...objectAt(next, "agents"), dispatch: { rules: rulesOf(bindings) } };
   if (isObject(channels)) {
     const upgraded = Object.entries(channels).map(([name, entry]) => [name, upgradeChannel(entry)]);
     next.channel_list = { ...Object.fromEntries(upgraded), ...objectAt(document, "channel_list") };
   }
   return next;
+}
+
+/** Where a key of a channel, as version 3 spells it, stands in this file. */
+export function channelPath(document: Document, name: string, key: string): string[] {
+  const path = key.split(".");
+  const old = objectAt(document, "channels")[name];
+  if (name in objectAt(document, "channel_list") || !isObject(document.channels))
+    return ["channel_list", name, ...path];
+  const nested = isObject(old) && "settings" in old;
+  return ["channels", name, ...(nested ? path : path.filter((part) => part !== "settings"))];
 }

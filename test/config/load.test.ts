@@ -289,8 +289,8 @@ test.for([
     ...Object.fromEntries(names.map((name) => [name, { api_key: `${name}-key` }])),
   };
   const { config } = await load(folder, { agents: { defaults }, providers });
-  expect(config.model_list).toMatchObject([
-    { model_name: config.agents.defaults.model_name, provider, api_keys: [`${provider}-key`] },
+  expect(config.model_list.filter(({ model_name }) => model_name === config.agents.defaults.model_name)).toMatchObject([
+    { provider, api_keys: [`${provider}-key`] },
   ]);
 });
 
@@ -306,7 +306,10 @@ test("version 0: a local model is not given to the one vendor that has a key", a
     agents: { defaults: { model: "ollama/llama3" } },
     providers: { ollama: {}, openai: { api_key: "a" } },
   };
-  expect((await load(folder, file)).config.model_list).toEqual([]);
+  expect((await load(folder, file)).config.model_list).toMatchObject([
+    { model_name: "ollama/llama3", provider: "ollama", model: "llama3", api_keys: [] },
+    { model_name: "openai" },
+  ]);
 });
 
 test("of headers and URL parameters, only credentials are secrets", async ({ folder }) => {
