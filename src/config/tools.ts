@@ -19,9 +19,14 @@ import { Ignored, inert, lacking, optional, type Schema, setting, switchedOn, ty
 const patterns = listOf(pattern, "regular expressions in JavaScript's syntax");
 const tool = (name: string, on = true) => ({ enabled: setting(boolean, on, `Offer \`${name}\` to the model.`) });
 
-const engine = (name: string) => ({
-  enabled: setting(boolean, false, `Let \`web_search\` use ${name}.`),
+const engine = (name: string, defaultText = "if `provider` names it") => ({
+  enabled: optional(boolean, `Let \`web_search\` use ${name}.`, { defaultText }),
   max_results: setting(integer({ zeroMeans: 5 }), 5, "Results, unless the model asks for another number."),
+});
+/** Read all the same, so that start-up can say which engine takes its place. */
+const absentEngine = (env?: string) => ({
+  enabled: setting(boolean, false, "Not supported: another engine stands in.", { env }),
+  ...inert("api_key", "api_keys", "base_url", "max_results", "model", "search_engine"),
 });
 const keys = { api_keys: setting(listOf(token, "keys"), [], "Used in turn.", { secret: true }) };
 const service = (address: string) => ({ base_url: setting(url, address, "Where searches are sent.") });
@@ -54,13 +59,13 @@ export const toolsSchema = {
     sandbox: setting(
       oneOf(["auto", "required", "off"]),
       "auto",
-      "With `restrict_to_workspace`, confine commands where bubblewrap works, offer them only there, or never confine them.",
+      "`auto` confines commands if `restrict_to_workspace` is on and bubblewrap works. `required` withholds `exec` otherwise.",
     ),
     allow_remote: setting(boolean, true, "False offers it in the terminal only."),
     timeout_seconds: setting(
       integer({ max: DAY_SECONDS }),
       60,
-      "The longest that a command may run; 0 lifts the limit.",
+      "The longest that a command may run, unless in the background; 0 lifts the limit.",
     ),
     enable_deny_patterns: setting(boolean, true, "Apply `custom_deny_patterns`. There is no built-in list."),
     custom_deny_patterns: setting(patterns, [], "Refuse commands that match, ignoring case."),
@@ -79,7 +84,7 @@ export const toolsSchema = {
     brave: { ...engine("Brave"), ...keys, ...service("https://api.search.brave.com/res/v1/web/search") },
     tavily: { ...engine("Tavily"), ...keys, ...service("https://api.tavily.com/search") },
     searxng: { ...engine("SearXNG"), base_url: optional(url, "Your instance.") },
-    duckduckgo: { ...engine("DuckDuckGo"), ...service("https://html.duckduckgo.com/html") },
+    duckduckgo: { ...engine("DuckDuckGo", "`true`"), ...service("https://html.duckduckgo.com/html") },
     proxy: optional(url, "An HTTP proxy for `web_fetch` and `web_search`. `HTTP_PROXY` and its kin are not read."),
     fetch_limit_bytes: setting(
       integer({ zeroMeans: 10_485_760 }),
@@ -92,7 +97,12 @@ export const toolsSchema = {
       "Non-public targets that `web_fetch` may reach.",
     ),
     format: new Ignored((value) => value === "markdown"),
-    ...lacking("kagi", "perplexity", "sogou", "gemini", "glm_search", "baidu_search"),
+    perplexity: absentEngine(),
+    kagi: absentEngine(),
+    gemini: absentEngine(),
+    sogou: absentEngine(),
+    baidu_search: absentEngine("PICOCLAW_TOOLS_WEB_BAIDU_ENABLED"),
+    glm_search: absentEngine("PICOCLAW_TOOLS_WEB_GLM_ENABLED"),
     ...inert("prefer_native"),
   },
   mcp: {

@@ -9,8 +9,12 @@ export type Exceptions = "all" | readonly RegExp[];
 
 const MAX_LINKS = 40;
 
+/** Whether `path` is `folder` or lies under it. */
+export const isWithin = (path: string, folder: string): boolean =>
+  path === folder || path.startsWith(join(folder, sep));
+
 /** Like realpath, but for a path whose end need not exist. A dangling link is followed: writing would follow it too. */
-async function realTarget(path: string, links = 0): Promise<string> {
+export async function realTarget(path: string, links = 0): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {
@@ -28,8 +32,8 @@ export async function locate(path: string, root: string, exceptions: Exceptions)
   // Taken literally, `~/notes` would make a folder named `~`, and invite an `rm -r ~`.
   const absolute = resolve(root, withHome(path));
   const [target, realRoot] = await Promise.all([realTarget(absolute), realTarget(root)]);
-  const inside = target === realRoot || target.startsWith(join(realRoot, sep));
-  if (inside || exceptions === "all" || exceptions.some((pattern) => pattern.test(target))) return target;
+  if (isWithin(target, realRoot) || exceptions === "all" || exceptions.some((pattern) => pattern.test(target)))
+    return target;
   throw new Refusal(
     `Access denied: ${path} is outside the workspace.\nOnly paths that stay under ${root}, through any links, are allowed.`,
   );
