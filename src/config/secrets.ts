@@ -1,9 +1,9 @@
 import { createDecipheriv, createHmac, hash, hkdfSync } from "node:crypto";
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve, sep } from "node:path";
+import { isAbsolute, join, resolve, sep } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
-import { mapLeaves } from "../text/json.ts";
+import { mapLeaves, parsedJson } from "../text/json.ts";
 import { isSecretKey } from "../text/mask.ts";
 import { decode } from "./files.ts";
 
@@ -48,9 +48,12 @@ export function revealed(value: unknown, folder: string, env: Env): unknown {
   });
 }
 
+const namesCredential = (name: string): boolean =>
+  isSecretKey(name) || /(^|[-_])(key|auth|pat|sig|signature)$/i.test(name);
+
 /** Whether a header or URL parameter holds a credential. Taking `production` for one would mask the word in every file. */
 function isCredential(name: string, value: string): boolean {
-  if (isSecretKey(name) || /(^|[-_])(key|auth|sig|signature)$/i.test(name)) return true;
+  if (namesCredential(name)) return true;
   return /^(?=.*\d)[\w+/=.-]{20,}$/.test(value) && !/(version|beta)$/i.test(name);
 }
 
@@ -62,15 +65,53 @@ function secretsInUrl(text: string): string[] {
   return login ? [login, percentDecoded(login), ...parameters] : parameters;
 }
 
+/** Stricter than for a header, since a program is also given paths, packages and versions. */
+function looksRandom(text: string): boolean {
+  const runs = /^[\w+/=.-]+$/.test(text) ? (text.match(/[a-z\d]{20,}|[a-f\d-]{36}/gi) ?? []) : [];
+  return runs.some((run) => /\d/.test(run) && /[a-z]/i.test(run));
+}
+
+/** In a variable, argument or URL of an MCP server, which may itself be JSON, a header or a connection string. */
+function secretsInValue(name: string, given: string): string[] {
+  const value = given.trim().replace(/^(Bearer|Basic|token) /i, "");
+  if (isAbsolute(value) && existsSync(value)) return [];
+  const found = namesCredential(name) || (looksRandom(value) && !/(^|[-_])id$/i.test(name)) ? [value] : [];
+  if (/^[{[]/.test(value)) {
+    mapLeaves(parsedJson(value), (leaf, keys) => found.push(...secretsInValue(keys.at(-1) ?? "", String(leaf))));
+  } else if (/^[\w+:]+:\/\//.test(value)) {
+    // Not every database's address parses as a URL, and some hosted servers take their key as a part of the path.
+    const password = /:\/\/[^/:@]*:([^/]+)@/.exec(value)?.slice(1) ?? [];
+    const [, ...path] = value.replace(/^.*?\/\/|[?#].*/g, "").split("/");
+    found.push(...secretsInUrl(value), ...password, ...path.filter(looksRandom));
+  } else {
+    // A word ends a value in a command line, and a semicolon in a connection string.
+    for (const pairs of [/([\w-]{1,64})(?:=|: ?)((?:Bearer |Basic )?[^\s;]+)/g, /(?<=;) ?([\w ]{1,64})=([^;]+)/g]) {
+      for (const [, label = "", rest = ""] of value.matchAll(pairs))
+        found.push(...secretsInValue(label, rest.replace(/^["']|["']$/g, "")));
+    }
+  }
+  return found;
+}
+
+export function secretsInVariables(variables: Readonly<Record<string, string>>): string[] {
+  return Object.entries(variables).flatMap(([name, value]) => secretsInValue(name, value));
+}
+
 /** Goes by key and not by schema: the token of a feature that we lack is as secret as any, and sits in the same file. */
 export function secretsIn(value: unknown): string[] {
   const found: string[] = [];
+  let flag = "";
   mapLeaves(value, (leaf, keys) => {
     const text = String(leaf).trim();
     const [key = "", parent = ""] = keys.toReversed();
+    if (keys.includes("mcp") || keys.includes("mcp_servers")) {
+      const label = key === "args" ? (text.startsWith("-") ? "" : flag) : key;
+      flag = key === "args" && /^-[\w-]+$/.test(text) ? text : "";
+      if (parent === "env" || key === "args" || key === "url") return found.push(...secretsInValue(label, text));
+    }
     const secret = isSecretKey(key) || (parent.endsWith("headers") && isCredential(key, text));
     if (secret && text !== NOT_HERE) found.push(text.replace(/^(Bearer|Basic) /, ""));
-    found.push(...secretsInUrl(text));
+    return found.push(...secretsInUrl(text));
   });
   return found;
 }

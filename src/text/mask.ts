@@ -45,14 +45,19 @@ const LABELLED_VALUES = [
 ];
 
 export class Masker {
-  readonly #secrets: string[];
+  #secrets: string[] = [];
 
   constructor(secrets: Iterable<string>) {
+    this.add(secrets);
+  }
+
+  /** For secrets that are kept outside the configuration. */
+  add(secrets: Iterable<string>): void {
     const forms = [...secrets]
       .filter((secret) => !TOO_ORDINARY.test(secret))
       .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret.toWellFormed())]);
     // Longest first, or a secret that contains another would be left half visible.
-    this.#secrets = [...new Set(forms)].sort((a, b) => b.length - a.length);
+    this.#secrets = [...new Set([...this.#secrets, ...forms])].sort((a, b) => b.length - a.length);
   }
 
   /** Removes configured secrets. For text on its way into a run. */
