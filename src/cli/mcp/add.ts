@@ -1,0 +1,87 @@
+import { dirname } from "node:path";
+import { type Change, editConfig } from "../../config/edit.ts";
+import { type Document, expanded, readJson, valueAt } from "../../config/files.ts";
+import { Reader } from "../../config/reader.ts";
+import { mcpServerSchema } from "../../config/tools.ts";
+import { messageOf } from "../../text/errors.ts";
+import { readEnvFile } from "../../tools/mcp/target.ts";
+import { setUp } from "../setup.ts";
+import { print, RESTART, SERVERS } from "./entries.ts";
+
+interface Flags {
+  transport?: string;
+  env?: string[];
+  envFile?: string;
+  header?: string[];
+  force?: boolean;
+  deferred?: boolean;
+}
+
+/** The error does not repeat what was given, which may be a key. */
+function pairs(given: string[] | undefined, form: RegExp, problem: string): Record<string, string> | undefined {
+  const entries = given?.map((text) => {
+    const [, name, value = ""] = form.exec(text) ?? [];
+    if (!name) throw new Error(problem);
+    return [name, value];
+  });
+  return entries && Object.fromEntries(entries);
+}
+
+function entryOf(target: string, args: string[], { transport, env, envFile, header, deferred }: Flags): Document {
+  const isUrl = /^\w+:\/\//.test(target);
+  const type = transport?.toLowerCase() ?? (isUrl ? "http" : "stdio");
+  const common = { enabled: true, deferred, type };
+  if (!target.trim()) throw new Error("The command or URL is empty.");
+  if (!["stdio", "http", "sse", "streamable-http"].includes(type))
+    throw new Error(`--transport ${transport} is not allowed. Expected stdio, http or sse.`);
+  if (type !== "stdio") {
+    if (args.length > 0 || env || envFile)
+      throw new Error("Arguments, --env and --env-file are for a command. A server at a URL takes --header.");
+    return {
+      ...common,
+      url: target,
+      headers: pairs(header, /^([^:=\s]+)\s*[:=]\s*(.*)$/s, '--header takes "Name: value".'),
+    };
+  }
+  if (isUrl) throw new Error("A URL needs --transport http.");
+  if (header) throw new Error("--header is for a server at a URL. A command takes --env.");
+  return {
+    ...common,
+    // The gateway may be started from another folder.
+    command: /^\.{1,2}\//.test(target) ? expanded(target) : target,
+    args: args.length > 0 ? args : undefined,
+    env: pairs(env, /^([^=\s]+)=(.*)$/s, "--env takes NAME=value."),
+    env_file: envFile && expanded(envFile),
+  };
+}
+
+export async function addCommand(name: string, target: string, args: string[], flags: Flags): Promise<void> {
+  if (!/^[\p{L}\p{N}]\P{Cc}*$/u.test(name)) throw new Error("A server's name must begin with a letter or a digit.");
+  const entry = entryOf(target, args, flags);
+  const { config, env, path, log } = await setUp({}, process.stderr);
+  if (!flags.force && config.mcp_servers.some((server) => server.name === name))
+    throw new Error(`The MCP server ${name} is in ${path} already. --force replaces it.`);
+
+  const reader = new Reader(env, dirname(path));
+  reader.read(mcpServerSchema, { at: "", files: [{ source: "the command line", values: entry }] });
+  if (reader.errors.length > 0) throw new Error(reader.errors.join("\n"));
+
+  const { document } = await readJson(path);
+  // PicoClaw saves an empty section as null, under which nothing can be set.
+  const empty = SERVERS.map((_, index) => SERVERS.slice(0, index + 1)).filter(
+    (at) => valueAt(document, at.join(".")) === null,
+  );
+  await editConfig(path, [
+    ...empty.map((at): Change => [at, {}]),
+    [["tools", "mcp", "enabled"], true],
+    [[...SERVERS, name], entry],
+  ]);
+  print(`✓ The MCP server ${name} is saved in ${path}. picoclaw mcp test tries it.`, RESTART);
+
+  const { warn } = log.for("mcp");
+  if (flags.envFile) await readEnvFile(flags.envFile, ".").catch((error) => warn(messageOf(error)));
+  if (flags.deferred && !config.tools.mcp.discovery.enabled)
+    warn("--deferred has no effect until tools.mcp.discovery.enabled is true.");
+  if (env.PICOCLAW_TOOLS_MCP_ENABLED && !config.tools.mcp.enabled)
+    warn("PICOCLAW_TOOLS_MCP_ENABLED keeps MCP off, whatever the file says.");
+}

@@ -1,0 +1,34 @@
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { editConfig } from "../../config/edit.ts";
+import { expanded, objectAt, readJson } from "../../config/files.ts";
+import { setUp } from "../setup.ts";
+import { noSuchServer, print, RESTART, SERVERS } from "./entries.ts";
+
+const variable = (name: string): string | undefined => (process.env[name]?.trim() ? process.env[name] : undefined);
+
+/** Found without loading it: these two commands are how a config that does not load is mended. */
+function configPath(): string {
+  return expanded(variable("PICOCLAW_CONFIG") ?? join(variable("PICOCLAW_HOME") ?? "~/.picoclaw", "config.json"));
+}
+
+export async function removeCommand(name: string): Promise<void> {
+  const path = configPath();
+  const known = Object.keys(objectAt((await readJson(path)).document, SERVERS.join(".")));
+  if (!known.includes(name)) throw noSuchServer(name, known, path);
+  await editConfig(path, [[[...SERVERS, name], undefined]]);
+  print(`✓ The MCP server ${name} is removed from ${path}.`, RESTART);
+}
+
+export async function editCommand(): Promise<void> {
+  const path = configPath();
+  const editor = variable("VISUAL") ?? variable("EDITOR");
+  if (!editor) throw new Error(`Set EDITOR, or open ${path} yourself. The servers are under ${SERVERS.join(".")}.`);
+  if (!existsSync(path)) await editConfig(path, [[[...SERVERS], {}]]);
+  // Through a shell, since an editor is often set with options, as in `code --wait`.
+  const { status, signal } = spawnSync("/bin/sh", ["-c", `${editor} "$1"`, "sh", path], { stdio: "inherit" });
+  if (status !== 0) throw new Error(`The editor, ${editor}, ended with ${signal ?? `code ${status}`}.`);
+  await setUp({ warn: true }, process.stderr);
+  print(`✓ ${path} is valid.`, RESTART);
+}
