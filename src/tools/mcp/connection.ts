@@ -32,6 +32,7 @@ export class Connection {
   #lose: (cause: unknown) => void = () => {};
   #program?: ProgramTransport;
   #endpoint?: EndpointTransport;
+  #closed?: Promise<void>;
   #opened = false;
   #checking = false;
   #listing = false;
@@ -93,13 +94,18 @@ export class Connection {
     }
   }
 
-  /** Lets each call under way get its own refusal first, which is what shows that it is safe to send again. */
+  /** Over HTTP each call under way still gets its own reply, or the refusal that makes it safe to send again. */
   async retire(): Promise<void> {
     await Promise.allSettled(this.#calls);
     await this.close();
   }
 
-  async close(): Promise<void> {
+  close(): Promise<void> {
+    this.#closed ??= this.#end();
+    return this.#closed;
+  }
+
+  async #end(): Promise<void> {
     const goodbye = this.alive && this.#endpoint?.terminateSession().catch(() => {});
     this.#lose(new Error("The connection was closed."));
     if (goodbye) await Promise.race([goodbye, sleep(GOODBYE_MS)]);

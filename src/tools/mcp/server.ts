@@ -85,14 +85,13 @@ export class Server {
         onTools: (tools) => this.#up(tools),
       });
       this.#connection = connection;
-      let cause: unknown;
       try {
         this.#up(await connection.open());
         this.#ready = connection;
         this.#hurry = new AbortController();
         this.#events.emit("tried");
         const since = performance.now();
-        cause = await connection.lost;
+        const cause = await connection.lost;
         if (performance.now() - since > STEADY_MS) failures = 0;
         if (cause instanceof Forgotten) log.info("MCP server forgot the session", { server: this.name });
         else this.#down(cause);
@@ -100,7 +99,7 @@ export class Server {
         this.#hurry = new AbortController();
         this.#failed(error);
       }
-      if (cause instanceof Forgotten) void connection.retire();
+      if ("url" in target) void connection.retire();
       else await connection.close();
       if (this.#closed) return;
       const { signal } = this.#hurry;
