@@ -1,6 +1,6 @@
-import type { Decision, Verdict } from "../run/events.ts";
+import type { ApprovalReason, Decision, Verdict } from "../run/events.ts";
 import { argumentsOf, type ToolCall } from "../run/messages.ts";
-import type { RunState } from "../run/state.ts";
+import { isOffered, type RunState, taintsIn } from "../run/state.ts";
 import { record, type Step, settle } from "./steps.ts";
 
 /** After this many, a run stops asking: a model that will not take no for an answer must not wear a member down. */
@@ -21,15 +21,34 @@ export function decided(call: ToolCall, { verdict, by }: Omit<Decision, "callId"
   return record({ type: "approval.decided", callId: call.id, tool: call.name, verdict, by });
 }
 
+function whyGuarded(state: RunState, call: ToolCall): ApprovalReason | undefined {
+  const { tools = [], because, afterWeb = [], looks } = state.start.approval ?? {};
+  const guarded = tools.includes(call.name);
+  if (!guarded && !afterWeb.includes(call.name)) return undefined;
+  const args = argumentsOf(call);
+  // A call that will not run leaves nothing to approve.
+  if (!args || !isOffered(state, call.name)) return undefined;
+  if (looks?.[call.name]?.some((action) => action === args.action)) return undefined;
+  if (guarded) return because;
+  return taintsIn(state).includes("web") ? "web" : undefined;
+}
+
 /** What stands between a call and its start. Undefined once it may run. */
-export function approvalStep({ start, approval, refusals }: RunState, call: ToolCall, now: number): Step | undefined {
+export function approvalStep(state: RunState, call: ToolCall, now: number): Step | undefined {
+  const { start, approval, refusals } = state;
   const settings = start.approval;
-  // A call whose arguments do not parse will not run, so there is nothing to approve.
-  if (!settings?.tools.includes(call.name) || !argumentsOf(call)) return undefined;
+  const because = whyGuarded(state, call);
+  if (!settings || !because) return undefined;
   if (!approval) {
     if (settings.ask.length === 0) return denial(call, DENIALS.unreachable);
     if (refusals >= MAX_REFUSALS) return denial(call, `${refusals} requests of this turn were not approved`);
-    return record({ type: "approval.requested", callId: call.id, tool: call.name, until: now + settings.timeoutMs });
+    return record({
+      type: "approval.requested",
+      callId: call.id,
+      tool: call.name,
+      until: now + settings.timeoutMs,
+      because,
+    });
   }
   const { request, heard, verdict } = approval;
   if (verdict) return verdict === "approved" ? undefined : denial(call, DENIALS[verdict]);

@@ -1,13 +1,18 @@
 import { type Turn, textOf, textParts, withoutResults } from "../run/messages.ts";
 import type { ModelRequest } from "../run/model.ts";
-import type { RunState } from "../run/state.ts";
+import { isOffered, type RunState } from "../run/state.ts";
 import { systemPrompt } from "./prompt.ts";
+import { alternating, pruned } from "./pruning.ts";
 
-export function requestOf({ start, history, messages, maxTokens }: RunState): ModelRequest {
+export function requestOf(state: RunState): ModelRequest {
+  const { start, history, messages, maxTokens } = state;
+  const earlier = alternating(history.flatMap(pruned));
+  const whole = start.body.history.reduce((count, turn) => count + turn.length, 0);
   return {
     system: systemPrompt(start.body.prompt),
-    messages: [...history.flat(), ...messages],
-    tools: start.body.tools,
+    messages: [...earlier, ...messages],
+    rewritten: start.abridged || earlier.length !== whole ? earlier.length : undefined,
+    tools: start.discovery ? start.body.tools.filter(({ name }) => isOffered(state, name)) : start.body.tools,
     maxTokens,
     temperature: start.settings.temperature,
   };
@@ -33,5 +38,7 @@ export function turnOf({ messages, end, failure }: RunState): Turn | undefined {
 export function visiblePart(turn: Turn): Turn {
   const [question] = turn;
   const answer = turn.at(-1);
-  return question && answer ? [question, { role: "assistant", parts: textParts(textOf(answer)) }] : [];
+  if (question?.role !== "user" || !answer) return [];
+  const asked = question.internal ? { ...question, parts: textParts("(A background task has ended.)") } : question;
+  return [asked, { role: "assistant", parts: textParts(textOf(answer)) }];
 }

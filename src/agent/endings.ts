@@ -4,8 +4,9 @@ import type { FailureKind } from "../run/model.ts";
 import type { RunState } from "../run/state.ts";
 import { clip } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
-import { fenced } from "../text/markdown.ts";
+import { code, fenced } from "../text/markdown.ts";
 import { Masker } from "../text/mask.ts";
+import { askedIn, standing } from "./failover.ts";
 
 /** An error can be a proxy's whole page. The record keeps all of it; the chat gets its start. */
 const MAX_QUOTE_LENGTH = 500;
@@ -54,11 +55,32 @@ export function answered({ body, finish }: EventOf<"model.replied">): RunEnded {
   return ending("completed", "answered", finish === "stop" ? text : text + closingFence(text) + notes[finish]);
 }
 
-export function modelFailed({ start, retries }: RunState, { failure, body }: EventOf<"model.failed">): RunEnded {
-  const model = start.model.name ? `The model \`${start.model.name}\`` : "The model";
-  const tries = retries ? ` I tried ${retries + 1} times.` : "";
+export function modelFailed(state: RunState, failed: EventOf<"model.failed">): RunEnded {
+  const { failure, body } = failed;
+  const { name } = askedIn(state, failed);
+  const others = standing(state)
+    .filter((setback) => askedIn(state, setback).name !== name)
+    .map((setback) => ` ${code(askedIn(state, setback).name)} ${CAUSES[setback.failure.kind]}.`);
+  const before = others.length > 0 ? `\nBefore it:${[...new Set(others)].join("")}` : "";
+  const model = name ? `The model ${code(name)}` : "The model";
+  const tries = state.retries ? ` I tried ${state.retries + 1} times.` : "";
   const wait = failure.retryAfterMs ? ` It asks for a wait of ${formatDuration(failure.retryAfterMs)}.` : "";
-  return ending("failed", "model_failed", `⚠️ ${model} ${CAUSES[failure.kind]}.${tries}${wait}\n${quoted(body.error)}`);
+  const text = `⚠️ ${model} ${CAUSES[failure.kind]}.${tries}${wait}\n${quoted(body.error)}${before}`;
+  return ending("failed", "model_failed", text);
+}
+
+export function commandRan({ start, messages }: RunState): RunEnded {
+  const result = messages.at(-1);
+  const output = fenced(result ? textOf(result) : "");
+  const job = `The job ${code(String(start.body.input.context.job))}`;
+  return result?.role === "tool" && result.outcome === "ok"
+    ? ending("completed", "answered", `${job} ran:\n${output}`)
+    : ending("failed", "command_failed", `⚠️ ${job} failed:\n${output}`);
+}
+
+export function outOfTime({ start }: RunState): RunEnded {
+  const limit = formatDuration(start.settings.timeLimitMs ?? 0);
+  return ending("failed", "time_limit", `⚠️ The task was ended after ${limit} (\`subturn.default_timeout_minutes\`).`);
 }
 
 export function nothingToAdd(): RunEnded {

@@ -1,18 +1,24 @@
 import type { EventOf, RunEnded } from "../run/events.ts";
 import { callsOf, hasImages, type ToolCall, textOf } from "../run/messages.ts";
-import type { FailureKind } from "../run/model.ts";
 import { awaitsApproval, type RunState } from "../run/state.ts";
 import { approvalStep, decided } from "./approval.ts";
-import { answered, crashedTooOften, filesRefused, modelFailed, nothingToAdd, outOfRounds, stopped } from "./endings.ts";
+import {
+  answered,
+  commandRan,
+  crashedTooOften,
+  filesRefused,
+  modelFailed,
+  nothingToAdd,
+  outOfRounds,
+  outOfTime,
+  stopped,
+} from "./endings.ts";
+import { failsOver, retryAt } from "./failover.ts";
 import { record, type Step, settle } from "./steps.ts";
+import { spawned } from "./tasks.ts";
 
 /** One message that takes the process down must not do so for ever. */
 export const MAX_RESUMES = 3;
-
-/** Beyond this, telling the person beats holding their conversation in silence. */
-const MAX_RETRY_AFTER_MS = 5 * 60_000;
-
-const PASSING: ReadonlySet<FailureKind> = new Set(["rate_limit", "timeout", "network", "server", "empty"]);
 
 function interrupted(call: ToolCall): Step {
   const text =
@@ -28,8 +34,11 @@ function windDown(state: RunState, end: RunEnded): Step {
     startedCall,
   } = state;
   if (!call) return record(end);
+  if (state.task?.background) return spawned(state.task);
   if (awaitsApproval(state)) return decided(call, { verdict: "withdrawn" });
   if (!startedCall) return settle(call, "cancelled", "not run", "Not run: the turn ended first.");
+  if (end.reason === "time_limit")
+    return settle(call, "timeout", "out of time", "The task ran out of time during this call.");
   if (end.reason !== "stopped") return interrupted(call);
   return settle(
     call,
@@ -40,11 +49,12 @@ function windDown(state: RunState, end: RunEnded): Step {
 }
 
 function afterFailure(state: RunState, failed: EventOf<"model.failed">): Step {
-  const { kind, retryAfterMs = 0, overMaxTokens } = failed.failure;
-  const { maxRetries, retryBackoffMs } = state.start.settings;
+  const { kind, overMaxTokens } = failed.failure;
+  const { maxRetries } = state.start.settings;
   // Before any history is given up: with a small window, the default limit alone is enough to overflow it.
   if (overMaxTokens && state.maxTokens !== undefined) return record({ type: "max_tokens.dropped" });
   if (kind === "empty" && state.justSent) return record(nothingToAdd());
+  if (failed.more) return { kind: "ask-model" };
   // Servers refuse pictures in many ways: llama.cpp answers 500. So a passing fault counts too, once retries are spent.
   const blind = kind === "rejected" || (kind === "server" && state.retries >= maxRetries);
   if ((blind || kind === "context_overflow") && hasImages([...state.history.flat(), ...state.messages])) {
@@ -53,15 +63,13 @@ function afterFailure(state: RunState, failed: EventOf<"model.failed">): Step {
   if (kind === "context_overflow" && state.history.length > 0) {
     return record({ type: "context.compacted", keptTurns: Math.floor(state.history.length / 2) });
   }
-  if (!PASSING.has(kind) || state.retries >= maxRetries || retryAfterMs > MAX_RETRY_AFTER_MS) {
-    return record(modelFailed(state, failed));
-  }
-  const delay = Math.max(retryAfterMs, retryBackoffMs * (state.retries + 1));
-  return record({ type: "run.waiting", reason: "retry", until: failed.at + delay });
+  const until = failsOver(kind) ? retryAt(state, failed.at) : undefined;
+  return record(until === undefined ? modelFailed(state, failed) : { type: "run.waiting", reason: "retry", until });
 }
 
 function callStep(state: RunState, call: ToolCall, now: number): Step {
-  const { startedCall, steering } = state;
+  const { startedCall, steering, task } = state;
+  if (task) return task.background ? spawned(task) : { kind: "await-task", task };
   if (startedCall) return startedCall.repeatable ? { kind: "use-tool", call } : interrupted(call);
   if (steering.length > 0) return settle(call, "skipped", "skipped", "Skipped due to queued user message.");
   return approvalStep(state, call, now) ?? { kind: "use-tool", call };
@@ -77,11 +85,13 @@ export function nextStep(state: RunState, now: number): Step {
   if (state.end) return { kind: "done" };
   if (lastReply && callsOf(lastReply.body.message).length === 0) return record(answered(lastReply));
   if (state.stopRequested) return windDown(state, stopped());
+  if (state.timedOut) return windDown(state, outOfTime(state));
   if (state.resumes > MAX_RESUMES) return windDown(state, crashedTooOften(state.resumes));
 
   if (files[0]) return { kind: "fetch-file", file: files[0] };
   if (nothingToAnswer(state)) return record(filesRefused());
   if (openCalls[0]) return callStep(state, openCalls[0], now);
+  if (state.start.body.call) return record(commandRan(state));
   if (failure) return afterFailure(state, failure);
   if (waiting && now < waiting.until) return { kind: "wait", reason: waiting.reason, until: waiting.until };
   if (state.round >= state.start.settings.maxRounds) return record(outOfRounds(state.round));

@@ -1,10 +1,11 @@
-import type { NewEvent, Wait } from "../run/events.ts";
+import type { EventOf, NewEvent, Wait } from "../run/events.ts";
 import type { InboundFile, ToolCall, ToolOutcome } from "../run/messages.ts";
 
 export type Step =
   | { kind: "fetch-file"; file: InboundFile }
   | { kind: "ask-model" }
   | { kind: "use-tool"; call: ToolCall }
+  | { kind: "await-task"; task: EventOf<"task.started"> }
   /** A decision that needs no I/O. */
   | { kind: "record"; event: NewEvent }
   | ({ kind: "wait" } & Wait)

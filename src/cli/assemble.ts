@@ -1,16 +1,20 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { LocalBus } from "../bus/local.ts";
-import { Agent } from "../gateway/agent.ts";
+import { Roster } from "../gateway/agents/roster.ts";
 import type { Attachment } from "../gateway/attachment.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import type { View } from "../gateway/recorder.ts";
 import type { Model } from "../run/model.ts";
 import { openStore } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
+import { sharedSkills } from "../workspace/skills.ts";
+import { mcpOf } from "./mcp/source.ts";
 import { modelsOf } from "./models.ts";
 import type { Setup } from "./setup.ts";
 import { toolsOf } from "./tools.ts";
+import { importOnFirstStart } from "./workspace/import.ts";
+import { workspaceAt } from "./workspace/open.ts";
 
 interface Plan {
   model: Model;
@@ -27,20 +31,49 @@ export async function withGateway(
   { model, channels, remote, seat, views }: Plan,
   use: (gateway: Gateway, bus: LocalBus) => Promise<void>,
 ): Promise<void> {
-  const { config, home, masker, log } = setup;
-  const { workspace, max_parallel_turns: maxParallelTurns } = config.agents.defaults;
+  const { config, home, env, masker, log } = setup;
   const store = await openStore(join(home, "data"), seat.name);
   if (!store) throw new Error(seat.whenTaken);
+  const toClose: { close(): Promise<void> }[] = [];
   try {
-    await mkdir(workspace, { recursive: true }).catch((error: unknown) => {
-      throw new Error(`Cannot use ${workspace} as agents.defaults.workspace: ${messageOf(error)}`);
+    const models = modelsOf(setup, model);
+    for (const { id, workspace } of config.agent_list) {
+      await mkdir(workspace, { recursive: true }).catch((error: unknown) => {
+        const key =
+          workspace === config.agents.defaults.workspace ? "agents.defaults.workspace" : `the workspace of ${id}`;
+        throw new Error(`Cannot use ${workspace} as ${key}: ${messageOf(error)}`);
+      });
+    }
+    await importOnFirstStart(setup, store);
+    const tools = await toolsOf(setup, remote, Object.values(sharedSkills(home, env)));
+    toClose.push(tools);
+    const mcp = await mcpOf(setup);
+    if (mcp) toClose.push(mcp);
+    const roster = new Roster({
+      config,
+      models,
+      store,
+      tools,
+      mcp,
+      remote,
+      workspaceAt: (root) => workspaceAt(setup, root),
     });
-    const tools = await toolsOf(setup, remote, []);
-    const agent = new Agent(config, tools.guests, modelsOf(setup, model), tools);
     const bus = new LocalBus();
-    const gateway = new Gateway({ agent, store, bus, channels, maxParallelTurns, masker, log, views });
-    await use(gateway, bus).finally(() => gateway.stop().finally(tools.close));
+    const maxParallelTurns = config.agents.defaults.max_parallel_turns;
+    const gateway = new Gateway({
+      roster,
+      store,
+      bus,
+      channels,
+      maxParallelTurns,
+      schedules: remote,
+      masker,
+      log,
+      views,
+    });
+    await use(gateway, bus).finally(() => gateway.stop());
   } finally {
+    await Promise.allSettled(toClose.map((each) => each.close()));
     await store.close();
   }
 }

@@ -1,4 +1,5 @@
 import { endpointsOf } from "../models/catalogue.ts";
+import { Allowance, lineupOf, type Pool, Route } from "../models/lineup.ts";
 import { modelAt } from "../models/protocols.ts";
 import { transcriber } from "../models/transcriber.ts";
 import type { Model, Models } from "../run/model.ts";
@@ -6,27 +7,78 @@ import { messageOf } from "../text/errors.ts";
 import type { Setup } from "./setup.ts";
 import { USER_AGENT } from "./version.ts";
 
-export function modelsOf({ config, env, log, modelFixed }: Setup, usual: Model): Models {
-  const endpoint = (name: string) => endpointsOf(name, config, env, USER_AGENT)[0];
-  const named = (name: string): Model => (name === usual.ref.name ? usual : modelAt(endpoint(name)));
-  // A model for pictures or speech that cannot be used is no reason to leave every chat unanswered.
-  function helper<Helper>(key: string, name: string, make: (name: string) => Helper): Helper | undefined {
+type Pools = (name: string, standsInFor?: string) => Pool;
+
+/** Makes each name's routes once, since they hold its cooldowns. Throws if the name cannot be used. */
+function poolsOf({ config, env }: Setup, usual: Model): Pools {
+  const pools = new Map<string, Pool>();
+  const listed = new Set(config.model_list.map(({ model_name }) => model_name));
+  // The demo's model and the stand-in for none have no endpoint.
+  if (usual.ref.route === undefined) pools.set(usual.ref.name, [new Route(usual, new Allowance(0))]);
+  function make(name: string, standsInFor?: string): Pool {
+    const allowances = new Map<number, Allowance>();
+    return endpointsOf(name, config, env, USER_AGENT, standsInFor).map((endpoint) => {
+      const allowance = allowances.get(endpoint.entry) ?? new Allowance(endpoint.rpm);
+      allowances.set(endpoint.entry, allowance);
+      return new Route(modelAt(endpoint), allowance);
+    });
+  }
+  return (name, standsInFor) => {
+    const key = !standsInFor || listed.has(name) ? name : `${name} for ${standsInFor}`;
+    const pool = pools.get(key) ?? make(name, standsInFor);
+    pools.set(key, pool);
+    return pool;
+  };
+}
+
+export function modelsOf(setup: Setup, usual: Model): Models {
+  const { config, env, log, modelFixed } = setup;
+  const poolOf = poolsOf(setup, usual);
+  const reported = new Set<string>();
+  // A model that only helps out is no reason to leave every chat unanswered.
+  function unlessBroken<Helper>(role: string, name: string, make: () => Helper): Helper | undefined {
     try {
-      return name ? make(name) : undefined;
+      return name ? make() : undefined;
     } catch (error) {
-      log.for("config").warn(`${key} is ignored. ${messageOf(error)}`);
+      if (!reported.has(name)) log.for("config").warn(`${role} is ignored. ${messageOf(error)}`);
+      reported.add(name);
       return undefined;
     }
   }
+  const { defaults } = config.agents;
+  const voice = config.voice.model_name;
   const listed = modelFixed ? [] : config.model_list.map(({ model_name }) => model_name);
-  return {
+  const models: Models = {
     fixed: modelFixed,
-    default: usual,
-    vision: helper("agents.defaults.image_model", config.agents.defaults.image_model, named),
-    transcriber: helper("voice.model_name", config.voice.model_name, (name) => transcriber(endpoint(name))),
-    names: [...new Set([usual.ref.name, ...listed])].filter(
-      (name) => name && (name !== config.voice.model_name || name === usual.ref.name),
+    default: usual.ref,
+    transcriber: unlessBroken("voice.model_name", voice, () =>
+      transcriber(endpointsOf(voice, config, env, USER_AGENT)[0]),
     ),
-    named,
+    names: [...new Set([usual.ref.name, ...listed])].filter(
+      (name) => name && (name !== voice || name === usual.ref.name),
+    ),
+    named(name) {
+      const [{ ref } = usual] = poolOf(name);
+      return { ...ref, route: undefined };
+    },
+    usable: (name) => unlessBroken(`The model ${name}`, name, () => models.named(name)),
+    lineup([first = "", ...fallbacks]) {
+      const pools = [
+        unlessBroken("A turn's model", first, () => poolOf(first)),
+        ...fallbacks.map((name) => unlessBroken("A fallback", name, () => poolOf(name, first))),
+      ].filter((pool) => pool !== undefined);
+      return lineupOf(pools.length > 0 ? pools : [poolOf(usual.ref.name)]);
+    },
   };
+
+  // Now, and not in the middle of an outage.
+  unlessBroken("agents.defaults.image_model", defaults.image_model, () => poolOf(defaults.image_model));
+  const light = defaults.routing.enabled ? defaults.routing.light_model : "";
+  unlessBroken("agents.defaults.routing.light_model", light, () => poolOf(light));
+  for (const { model } of modelFixed ? [] : config.agent_list) {
+    // Falling back on the default could send an agent's chats to a company that the operator kept them from.
+    const { name } = models.named(model.primary || usual.ref.name);
+    models.lineup([name, ...(model.fallbacks ?? defaults.model_fallbacks)]);
+  }
+  return models;
 }

@@ -48,8 +48,9 @@ export async function setUp(
   return { ...loaded, masker, log, modelFixed: Boolean(model) };
 }
 
-export function defaultModel({ config, env }: Setup): Model | undefined {
-  const name = config.agents.defaults.model_name;
+export function defaultModel({ config, env, modelFixed }: Setup): Model | undefined {
+  const { model_name } = config.agents.defaults;
+  const name = modelFixed ? model_name : model_name || config.agent_list[0].model.primary;
   return name ? modelAt(endpointsOf(name, config, env, USER_AGENT)[0]) : undefined;
 }
 

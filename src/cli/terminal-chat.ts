@@ -35,17 +35,25 @@ export async function withTerminalChat(
     whenTaken: `The session "${session}" is in use by another picoclaw agent. Choose another with --session.`,
   };
   const events = new EventEmitter();
+  /** The person's newest turn, and every run that is open: tasks and summaries too. */
   let latest: RunState | undefined;
-  const watching: View = (_run, past) => {
-    if (past.length > 0) latest = fold(past);
+  const open = new Map<string, RunState>();
+  const watching: View = (run, past) => {
+    function note(state: RunState): void {
+      if (state.start.trigger.kind === "message") latest = state;
+      if (state.end) open.delete(run);
+      else open.set(run, state);
+    }
+    if (past.length > 0) note(fold(past));
     return {
       saw(_event, state) {
-        latest = state;
+        note(state);
         events.emit("event");
       },
     };
   };
-  const awaited = (): string | undefined => (latest && awaitsApproval(latest) ? latest.openCalls[0]?.id : undefined);
+  const awaited = (): string | undefined => [...open.values()].find(awaitsApproval)?.openCalls[0]?.id;
+  const turnIsOpen = (): boolean => latest !== undefined && !latest.end;
 
   const attachment = { channel, allowFrom: ["operator"], chat, unattended: !interactive };
   await withGateway(
@@ -56,16 +64,20 @@ export async function withTerminalChat(
       let asking = false;
       // Ctrl+C stops the turn if there is one, and otherwise leaves.
       const interrupt = (): void => {
-        if (asking || (latest && !latest.end)) channel.hear(randomUUID(), "/stop").catch(() => leave.abort());
+        if (asking || open.size > 0) channel.hear(randomUUID(), "/stop").catch(() => leave.abort());
         else leave.abort();
       };
 
-      async function untilOurTurn(): Promise<void> {
-        await bus.idle();
-        // A run that is open and idle waits for the clock, unless it waits for the person.
-        while (latest && !latest.end && !awaited()) {
-          await once(events, "event");
-          await bus.idle();
+      /** `all` waits for background work too. A run that is open and idle waits for the clock, or for the person. */
+      async function untilOurTurn(all: boolean, id?: string): Promise<void> {
+        const begun = (): boolean => latest?.start.trigger.messageId === id;
+        const next = (): Promise<unknown> => once(events, "event");
+        // A command starts no run, so only the bus can tell that nothing will come of a line.
+        for (let idle = false; !idle && (all || !begun()); )
+          idle = await Promise.race([bus.idle().then(() => true), next().then(() => false)]);
+        while ((all ? open.size > 0 : turnIsOpen()) && !awaited()) {
+          await next();
+          if (all) await bus.idle();
         }
         await gateway.delivered();
       }
@@ -75,7 +87,7 @@ export async function withTerminalChat(
         const before = awaited();
         asking = true;
         await channel.hear(id, text);
-        await untilOurTurn();
+        await untilOurTurn(!stdin.isTTY || !interactive, id);
         asking = false;
         if (before && awaited() === before) stdout.write(STILL_WAITING);
         return latest?.start.trigger.messageId !== id || (latest.end?.status ?? "completed") === "completed";
@@ -83,7 +95,7 @@ export async function withTerminalChat(
 
       /** A request that nobody is there to answer would hold up the session's next use. */
       async function leaveNoRequest(): Promise<void> {
-        await untilOurTurn();
+        await untilOurTurn(true);
         if (awaited()) await ask("/stop");
       }
 
@@ -94,15 +106,15 @@ export async function withTerminalChat(
           prompt: "\nYou: ",
           signal: leave.signal,
         });
-        let open = true;
+        let reading = true;
         lines.on("SIGINT", interrupt).on("close", () => {
-          open = false;
+          reading = false;
         });
         lines.prompt();
         for await (const line of lines) {
           if (/^(exit|quit)$/i.test(line.trim())) break;
           if (line.trim()) await ask(line);
-          if (open) lines.prompt();
+          if (reading) lines.prompt();
         }
         lines.close();
       }

@@ -1,5 +1,5 @@
 import type { Channel } from "../channels/channel.ts";
-import type { ApprovalSettings, EventOf, Verdict } from "../run/events.ts";
+import type { ApprovalReason, EventOf, Verdict } from "../run/events.ts";
 import { argumentsOf } from "../run/messages.ts";
 import type { RunState } from "../run/state.ts";
 import type { NewOutboxEntry } from "../store/outbox.ts";
@@ -21,11 +21,15 @@ const VERDICT_LINES: Readonly<Record<Verdict, string>> = {
   withdrawn: "■ Withdrawn, as the turn has ended",
 };
 
-function reason({ start }: RunState, because: ApprovalSettings["because"]): string {
+function reason({ start }: RunState, because: ApprovalReason): string {
   const { principal, replyTo, body } = start;
   if (because === "policy") return "";
+  if (because === "web")
+    return "It follows text from the web, which could have asked for this, and commands are not confined.\n";
   if (because === "guest_in_history")
     return "A guest has written in this conversation, and could have asked for this.\n";
+  if (body.input.internal)
+    return `Work for the guest ${code(principal.id)} needs it, in the chat ${code(replyTo.chat)}.\n`;
   const name = clip(String(body.input.context.sender ?? ""), 64);
   return `The guest ${code(name)} (${code(principal.id)}) is asking, in the chat ${code(replyTo.chat)}.\n`;
 }

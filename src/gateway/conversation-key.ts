@@ -11,9 +11,9 @@ export interface SessionRule {
   links: Readonly<Record<string, readonly string[]>>;
 }
 
-type Whereabouts = Pick<Inbound, "from" | "chatKind" | "account" | "space" | "replyThreads" | "sender">;
+export type Whereabouts = Pick<Inbound, "from" | "chatKind" | "account" | "space" | "replyThreads" | "sender">;
 
-const BY_CHAT: SessionRule = { dimensions: ["chat"], links: {} };
+export const BY_CHAT: SessionRule = { dimensions: ["chat"], links: {} };
 
 const DM_SCOPES = {
   "per-channel-peer": ["chat", "sender"],
@@ -26,7 +26,7 @@ export function sessionRule({ dimensions, dm_scope = "per-channel", identity_lin
   return { dimensions: dimensions?.length ? [...new Set(dimensions)] : DM_SCOPES[dm_scope], links: identity_links };
 }
 
-function linkedName({ from, sender }: Whereabouts, { links }: SessionRule): string | undefined {
+export function linkedName({ from, sender }: Whereabouts, { links }: SessionRule): string | undefined {
   const forms = [sender.id, `${from.channel}:${sender.id}`].map((form) => form.toLowerCase());
   return Object.keys(links).find((name) => links[name]?.some((id) => forms.includes(id.toLowerCase())));
 }
@@ -49,4 +49,18 @@ export function conversationKey(agentId: string, where: Whereabouts, trust: Trus
     ...dimensions.flatMap((name) => (values[name] ? [`${name}=${values[name]}`] : [])),
   ];
   return `sk_v1_${hash("sha256", signature.join("|").toLowerCase())}`;
+}
+
+/** The keys that older versions of PicoClaw gave this conversation, the most exact first. */
+export function formerKeys(agentId: string, where: Whereabouts, rule = BY_CHAT): string[] {
+  const { from, chatKind, account = "default", replyThreads, sender } = where;
+  const room = from.thread && !replyThreads ? `/${from.thread}` : "";
+  const direct = `direct:${linkedName(where, rule) ?? sender.id}`;
+  const tails =
+    chatKind === "direct"
+      ? [`${from.channel}:${account}:${direct}`, `${from.channel}:${direct}`, direct]
+      : [`${from.channel}:${chatKind}:${from.chat}${room}`];
+  return [...tails.map((tail) => `agent:${agentId}:${tail}`), `${from.channel}:${from.chat}${room}`].map((key) =>
+    key.toLowerCase(),
+  );
 }

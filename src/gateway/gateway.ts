@@ -7,7 +7,7 @@ import type { Logger } from "../log/logger.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Masker } from "../text/mask.ts";
-import type { Agent, Venue } from "./agent.ts";
+import type { Roster } from "./agents/roster.ts";
 import type { Attachment } from "./attachment.ts";
 import { MENU } from "./commands/menu.ts";
 import { Courier } from "./delivery/courier.ts";
@@ -18,15 +18,19 @@ import { Intake } from "./intake.ts";
 import { publisher } from "./outbound.ts";
 import type { View } from "./recorder.ts";
 import { logView } from "./run-log.ts";
+import { Scheduler } from "./scheduler.ts";
 import { Statuses } from "./statuses.ts";
 import { turnHandler } from "./turns.ts";
+import type { Venue } from "./venue.ts";
 
 export interface GatewayParts {
-  agent: Agent;
+  roster: Roster;
   store: Store;
   bus: Bus;
   channels: readonly Attachment[];
   maxParallelTurns: number;
+  /** Whether this process starts jobs and the heartbeat. */
+  schedules: boolean;
   masker: Masker;
   log: Logger;
   /** Further readers of every run's events. */
@@ -63,7 +67,7 @@ export class Gateway {
   }
 
   async start(): Promise<void> {
-    const { agent, store, bus, channels, maxParallelTurns, masker, views = [] } = this.parts;
+    const { roster, store, bus, channels, maxParallelTurns, masker, views = [] } = this.parts;
     const log = this.parts.log.for("agent");
     // Before any turn runs, so that old answers stand ahead of new ones.
     for (const attachment of channels) await this.#recover(attachment);
@@ -78,9 +82,11 @@ export class Gateway {
     const watching = [feedbackView(announce, masker), logView(log, masker), ...views];
     bus.work(
       maxParallelTurns,
-      turnHandler({ agent, store, bus, venues, views: watching, announce, masker, log, closeProgress }),
+      turnHandler({ roster, store, bus, venues, views: watching, publish: announce, masker, log, closeProgress }),
     );
     for (const venue of venues.values()) this.#listen(venue);
+    const scheduler = new Scheduler({ roster, store, bus, venues, masker, log: log.for("cron") });
+    if (this.parts.schedules) this.#listeners.push(scheduler.run(this.#listening.signal));
   }
 
   /** Resolves when nothing is on its way to a chat. */
@@ -128,10 +134,10 @@ export class Gateway {
   }
 
   #listen({ attachment, door }: Venue): void {
-    const { agent, store, bus, masker, log } = this.parts;
+    const { roster, store, bus, masker, log } = this.parts;
     const { channel } = attachment;
     const { name } = channel;
-    const { receive, press } = new Intake(attachment, door, { agent, store, bus, masker, announce: this.#publish });
+    const { receive, press } = new Intake(attachment, door, { roster, store, bus, masker, announce: this.#publish });
     const link: Link = {
       receive,
       press,

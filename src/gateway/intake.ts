@@ -8,23 +8,30 @@ import type { Store } from "../store/store.ts";
 import { clip } from "../text/clip.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Masker } from "../text/mask.ts";
-import type { Agent } from "./agent.ts";
+import type { Roster } from "./agents/roster.ts";
 import type { Attachment } from "./attachment.ts";
 import { actionOf } from "./buttons.ts";
 import { MEMBERS_DECIDE, NOT_WAITING, NOT_YOURS } from "./commands/control.ts";
 import { commandIn, overtaken } from "./commands/menu.ts";
-import { conversationKey } from "./conversation-key.ts";
+import { BY_CHAT, conversationKey, formerKeys, type SessionRule } from "./conversation-key.ts";
+import { ruleFor } from "./dispatch.ts";
 import type { Door } from "./door.ts";
 import { addressedText } from "./trigger.ts";
 
 const MAX_QUOTED_LENGTH = 4000;
 
 interface Parts {
-  agent: Agent;
+  roster: Roster;
   store: Store;
   bus: Bus;
   masker: Masker;
   announce(entry: OutboxEntry): void;
+}
+
+interface Route {
+  agentId: string;
+  rule?: string;
+  session: SessionRule;
 }
 
 /** The way in for one channel: admit, store, then wake the conversation or carry out the command. */
@@ -73,31 +80,45 @@ export class Intake {
   };
 
   async #take(message: Inbound): Promise<boolean> {
-    const { agent, store, bus, masker } = this.parts;
-    const { trigger, channel, session } = this.attachment;
+    const { roster, store, bus, masker } = this.parts;
+    const { trigger, channel } = this.attachment;
     const addressed = await addressedText(message, trigger, store.inbox);
     const command = message.files?.length ? undefined : commandIn(message.text, addressed, channel);
     if (addressed === undefined && !command) return false;
     const principal = await this.door.principalOf(message.sender, message.missedAt);
     if (!principal) return this.door.turnAway(message).then(() => false);
 
-    const arrival = this.#arrival(message, addressed ?? message.text, principal);
+    const route = this.#route(message);
+    const arrival = this.#arrival(message, addressed ?? message.text, principal, route);
     if (!command) await bus.wake(await store.inbox.accept(arrival));
     else {
       const run = message.missedAt && (await store.inbox.hasNewer(arrival)) ? overtaken : command.run;
       const argument = masker.redact(command.argument);
       const direct = message.chatKind === "direct";
-      const perSender = Boolean(session?.dimensions.includes("sender"));
-      await this.#follow(await run({ arrival, argument, direct, perSender, channel, agent, store, masker }));
+      const perSender = route.session.dimensions.includes("sender");
+      const agent = roster.named(route.agentId);
+      await this.#follow(await run({ arrival, argument, direct, perSender, channel, roster, agent, store, masker }));
     }
     return true;
   }
 
-  #arrival(message: Inbound, text: string, principal: Principal): Arrival {
+  #route(message: Inbound): Route {
+    const { roster } = this.parts;
+    const { session = BY_CHAT } = this.attachment;
+    const rule = ruleFor(message, roster.config.dispatch, session);
+    const dimensions = rule?.session_dimensions?.length ? rule.session_dimensions : session.dimensions;
+    return { agentId: rule?.agent ?? roster.default.id, rule: rule?.name, session: { ...session, dimensions } };
+  }
+
+  #arrival(message: Inbound, text: string, principal: Principal, { agentId, rule, session }: Route): Arrival {
     const { bot, id, from, sender, quoted, files } = message;
     const { redact } = this.parts.masker;
     return {
-      conversationKey: conversationKey(this.parts.agent.id, message, principal.trust, this.attachment.session),
+      conversationKey: conversationKey(agentId, message, principal.trust, session),
+      formerKeys: formerKeys(agentId, message, session),
+      agentId,
+      rule,
+      direct: message.chatKind === "direct",
       bot,
       messageId: id,
       receivedAt: Math.min(Date.now(), message.missedAt ?? Number.POSITIVE_INFINITY),

@@ -1,10 +1,9 @@
 import { turnOf } from "../agent/context.ts";
 import type { NewEvent, RunEvent } from "../run/events.ts";
-import { apply, fold, type RunState } from "../run/state.ts";
+import { apply, fold, type RunState, taintsIn } from "../run/state.ts";
 import type { Forward } from "../run/tool.ts";
-import type { Entry, Journal } from "../store/journal.ts";
-import type { Lease } from "../store/leases.ts";
-import type { OutboxEntry } from "../store/outbox.ts";
+import type { Appended, Entry, Journal } from "../store/journal.ts";
+import type { TakenLease } from "../store/leases.ts";
 import type { Sayings } from "./sayings.ts";
 
 export interface Watcher {
@@ -22,8 +21,16 @@ export interface Recording {
   journal: Journal;
   views: readonly View[];
   sayings: Sayings;
-  /** Called with each entry once it is in the outbox. */
-  announce(entry: OutboxEntry): void;
+  /** Tells the bus of what a commit has put in the outbox and in other conversations. */
+  announce(appended: Appended): Promise<void>;
+}
+
+/** What a run hands on to a task that it starts, or to whoever waits for its end. */
+function partyOf(state: RunState, conversationKey: string): Entry["party"] {
+  const { start } = state;
+  const taints = new Set(taintsIn(state));
+  if (start.approval?.because === "guest_in_history") taints.add("guest");
+  return { start, lineage: start.lineage ?? { home: conversationKey, depth: 0 }, taints: [...taints] };
 }
 
 /** A run's record while it is being written. Each event is committed, and only then shown to the views. */
@@ -34,7 +41,7 @@ export class Recorder {
 
   constructor(
     private readonly recording: Recording,
-    private readonly lease: Lease,
+    private readonly lease: TakenLease,
     private readonly id: string,
     past: readonly RunEvent[],
   ) {
@@ -57,18 +64,20 @@ export class Recorder {
     const state = apply(this.#state, event);
     // In the commit that ends the run, so that no crash can leave it ended and unanswered, or answered and forgotten.
     const turn = event.type === "run.ended" ? turnOf(state) : undefined;
-    const entries = await journal.append(this.lease, {
+    const handsOn = event.type === "run.ended" || event.type === "task.started";
+    const appended = await journal.append(this.lease, {
       run: this.id,
       position: this.#position,
       event,
       takes,
       says: sayings(event, state, forward),
-      remembers: turn && { by: state.start.principal, turn },
+      remembers: turn && { by: state.start.principal, turn, revealed: state.start.discovery && state.revealed },
+      party: handsOn ? partyOf(state, this.lease.conversationKey) : undefined,
     });
     this.#state = state;
     this.#position++;
     for (const watcher of this.#watchers) watcher.saw(event, state);
-    for (const entry of entries) announce(entry);
+    await announce(appended);
   }
 
   writing(text: () => string): void {

@@ -1,6 +1,6 @@
 import { systemPrompt } from "../agent/prompt.ts";
 import { type Fields, LOGGED_STRING_LENGTH, type Logger } from "../log/logger.ts";
-import type { RunEvent } from "../run/events.ts";
+import type { EventOf, RunEnded, RunEvent } from "../run/events.ts";
 import { callsOf, textOf } from "../run/messages.ts";
 import type { RunState } from "../run/state.ts";
 import { clip } from "../text/clip.ts";
@@ -14,24 +14,57 @@ interface Context {
   write: Write;
   log: Logger;
   masker: Masker;
+  /** The state before the event, unless this process has only just taken the run up. */
+  before?: RunState;
+}
+
+function describeStart(event: EventOf<"run.started">, write: Write, excerpt: string): void {
+  const { agentId: agent_id, rule, trigger, principal, replyTo, routing, model, body } = event;
+  write("info", `Processing ${trigger.kind} from ${principal.id}: ${excerpt}`, {
+    channel: replyTo.channel,
+    chat_id: replyTo.chat,
+    sender_id: principal.id,
+  });
+  if (trigger.kind === "message")
+    write("info", "Routed message", { agent_id, matched_by: rule ?? "default", session_key: event.lineage?.home });
+  const scored = routing && { agent_id, score: routing.score, threshold: routing.threshold };
+  if (routing?.light) write("info", "Model routing: light model selected", { ...scored, light_model: model.name });
+  else if (scored) write("debug", "Model routing: primary model selected", scored);
+  const parts = body.prompt.map(({ name, version }) => `${name}@${version}`);
+  write("debug", "System prompt preview", { preview: systemPrompt(body.prompt), parts });
+}
+
+function describeHandOver(
+  { start: { trigger, replyTo, body } }: RunState,
+  { status, body: { text } }: RunEnded,
+  write: Write,
+): void {
+  if (trigger.kind === "task" && trigger.background && status !== "cancelled")
+    write("info", "Async tool completed, publishing result", {
+      tool: "spawn",
+      content_len: text.length,
+      channel: replyTo.channel,
+    });
+  if (trigger.kind === "result" && text)
+    write("debug", "Sent tool result to user", { tool: trigger.tool, content_len: textOf(body.input).length });
 }
 
 /** Iterations count from 1. A round's calls belong to the iteration of the reply that asked for them. */
-function describe(event: RunEvent, state: RunState, { write, log, masker }: Context): void {
+function describe(event: RunEvent, state: RunState, { write, log, masker, before }: Context): void {
   const agent_id = state.start.agentId;
   const excerpt = (text: string, length: number): string => clip(masker.text(text), length);
   switch (event.type) {
-    case "run.started": {
-      const { principal, replyTo, body } = event;
-      if (!log.enabled("info")) return;
-      write("info", `Processing message from ${principal.id}: ${excerpt(textOf(body.input), 80)}`, {
-        channel: replyTo.channel,
-        chat_id: replyTo.chat,
-        sender_id: principal.id,
-      });
-      write("debug", "System prompt preview", { preview: systemPrompt(body.prompt) });
+    case "run.started":
+      if (log.enabled("info")) describeStart(event, write, excerpt(textOf(event.body.input), 80));
       return;
-    }
+    case "task.started":
+      write("info", "Task started", {
+        tool: event.tool,
+        task: event.callId,
+        agent_id: event.agentId,
+        background: event.background,
+      });
+      return;
     case "run.resumed":
       write("warn", "Resuming an interrupted turn", { resumes: state.resumes });
       return;
@@ -39,7 +72,7 @@ function describe(event: RunEvent, state: RunState, { write, log, masker }: Cont
       write("info", "Signal received", { signal: event.signal.kind });
       return;
     case "run.waiting":
-      write("info", "Waiting to retry", {
+      write("info", event.reason === "pace" ? "Waiting for the model's rpm limit" : "Waiting to retry", {
         retry: state.retries,
         backoff_ms: Math.max(0, event.until - event.at),
       });
@@ -81,7 +114,7 @@ function describe(event: RunEvent, state: RunState, { write, log, masker }: Cont
       return;
     case "model.requested": {
       if (!log.enabled("debug")) return;
-      const { messages, tools = [] } = JSON.parse(event.body.request);
+      const { input, contents, messages = input ?? contents ?? [], tools = [] } = JSON.parse(event.body.request);
       write("debug", "LLM request", {
         agent_id,
         iteration: event.round + 1,
@@ -98,16 +131,24 @@ function describe(event: RunEvent, state: RunState, { write, log, masker }: Cont
       return;
     }
     case "model.failed": {
-      const { round, failure, body } = event;
+      const { round, failure, model = state.start.model, body } = event;
       write("warn", "LLM call failed", {
         iteration: round + 1,
-        model: state.start.model.name,
+        model: model.name,
         reason: failure.kind,
         error: body.error,
+        route: model.route || undefined,
       });
       return;
     }
     case "model.replied": {
+      const { provider, id } = before?.asked ?? state.start.model;
+      const attempts = (before?.setbacks.length ?? 0) + 1;
+      if (before?.setbacks.some(({ more }) => more))
+        write("info", `Fallback: succeeded with ${provider}/${id} after ${attempts} attempts`, {
+          agent_id,
+          iteration: state.round,
+        });
       const { usage, durationMs } = event;
       const tools = callsOf(event.body.message).map(({ name }) => name);
       const tokens = { prompt_tokens: usage?.inputTokens, completion_tokens: usage?.outputTokens };
@@ -144,6 +185,7 @@ function describe(event: RunEvent, state: RunState, { write, log, masker }: Cont
       return;
     }
     case "run.ended": {
+      describeHandOver(state, event, write);
       const { status, reason, at, body } = event;
       const fields = { status, reason, iterations: state.round, duration_ms: at - state.start.at };
       if (status === "failed") write("error", "Turn failed", fields);
@@ -152,9 +194,17 @@ function describe(event: RunEvent, state: RunState, { write, log, masker }: Cont
   }
 }
 
-export function logView(log: Logger, masker: Masker): View {
+export function logView(agentLog: Logger, masker: Masker): View {
+  const taskLog = agentLog.for("toolloop");
   return (run) => {
-    const write: Write = (level, message, fields) => log[level](message, { ...fields, run });
-    return { saw: (event, state) => describe(event, state, { write, log, masker }) };
+    let before: RunState | undefined;
+    return {
+      saw(event, state) {
+        const log = state.start.trigger.kind === "task" ? taskLog : agentLog;
+        const write: Write = (level, message, fields) => log[level](message, { ...fields, run });
+        describe(event, state, { write, log, masker, before });
+        before = state;
+      },
+    };
   };
 }

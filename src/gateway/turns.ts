@@ -1,25 +1,32 @@
 import { textLost } from "../agent/endings.ts";
-import { drive, type Run } from "../agent/loop.ts";
+import { drive } from "../agent/loop.ts";
+import type { Run, World } from "../agent/world.ts";
 import type { Bus, WakeHandler } from "../bus/bus.ts";
 import type { Logger } from "../log/logger.ts";
-import type { Wait } from "../run/events.ts";
+import type { RunStarted, Wait } from "../run/events.ts";
 import { newRunId } from "../run/ids.ts";
 import type { Claim } from "../store/conversations.ts";
 import { Withdrawn } from "../store/inbox.ts";
-import type { StoredRun } from "../store/journal.ts";
-import type { Lease } from "../store/leases.ts";
+import type { Appended, StoredRun } from "../store/journal.ts";
+import type { Lease, TakenLease } from "../store/leases.ts";
+import type { OutboxEntry } from "../store/outbox.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Masker } from "../text/mask.ts";
-import { type Agent, inputOf, type Venue } from "./agent.ts";
+import { inputOf } from "./agents/input.ts";
+import { historyBytes } from "./agents/limits.ts";
+import type { Roster } from "./agents/roster.ts";
 import { fetchFile } from "./files.ts";
 import { Recorder, type Recording } from "./recorder.ts";
-import { sayingsOn } from "./sayings.ts";
+import { lastWords, sayingsOn } from "./sayings.ts";
+import { orderSummary } from "./summariser.ts";
+import type { Venue } from "./venue.ts";
 
 const RETRY_AFTER_FAULT_MS = 5000;
 
-interface Parts extends Pick<Recording, "views" | "announce"> {
-  agent: Agent;
+interface Parts extends Pick<Recording, "views"> {
+  roster: Roster;
+  publish(entry: OutboxEntry): void;
   store: Store;
   bus: Bus;
   venues: ReadonlyMap<string, Venue>;
@@ -35,28 +42,38 @@ function unlessWithdrawn(error: unknown): void {
 
 /** Each wake-up takes one run of a conversation as far as it goes, then gives the conversation back. */
 export function turnHandler({
-  agent,
+  roster,
   store,
   bus,
   venues,
   views,
-  announce,
+  publish,
   masker,
   log,
   closeProgress,
 }: Parts): WakeHandler {
-  async function endWithoutText(lease: Lease, { id, start, events }: StoredRun): Promise<undefined> {
+  const { config, models } = roster;
+
+  async function announce({ entries, wake = [], interrupt = [] }: Appended): Promise<void> {
+    for (const entry of entries) publish(entry);
+    for (const conversation of wake) await bus.wake(conversation);
+    for (const conversation of interrupt) await bus.interrupt(conversation);
+  }
+
+  async function endWithoutText(lease: TakenLease, { id, start, events }: StoredRun): Promise<undefined> {
     const event = { ...textLost(), at: Date.now() };
-    const says = [{ kind: "answer", to: start.replyTo, text: event.body.text, outcome: event.status }] as const;
-    const entries = await store.journal.append(lease, { run: id, position: events.length, event, says });
+    const party = { start, lineage: start.lineage ?? { home: lease.conversationKey, depth: 0 }, taints: [] };
+    const says = lastWords(start, event);
+    const appended = await store.journal.append(lease, { run: id, position: events.length, event, says, party });
     await closeProgress(id);
-    for (const entry of entries) announce(entry);
+    await announce(appended);
     return undefined;
   }
 
   /** Only the asker steers, and only in the same thread: anyone else's message is owed a turn and an answer of its own. */
   async function steer(recorder: Recorder, { conversation }: Lease): Promise<void> {
-    const { principal, replyTo, settings, at } = recorder.state.start;
+    const { trigger, principal, replyTo, settings, at } = recorder.state.start;
+    if (trigger.kind !== "message") return;
     for (const message of await store.inbox.waitingFrom(
       conversation,
       principal.id,
@@ -80,17 +97,41 @@ export function turnHandler({
     await recorder.record({ type: "run.signalled", signal: { kind: "stop" } });
   }
 
-  async function takeUp(recorder: Recorder, { lease, work }: Claim, venue: Venue): Promise<void> {
+  async function takeUp(recorder: Recorder, { lease, work }: Claim, venue: Venue, signal: AbortSignal): Promise<void> {
     if (work.kind === "message") {
-      await recorder.record(await agent.start(lease.conversationKey, work, venue), {
+      await recorder.record(await roster.named(lease.agentId).start(lease.conversationKey, work, venue, signal), {
         takes: { message: work.message.id },
       });
       if (!work.message.body) await recorder.record(textLost());
       return;
     }
     if (lease.abandoned) await recorder.record({ type: "run.resumed" });
-    for (const { id, signal } of work.signals)
-      await recorder.record({ type: "run.signalled", signal }, { takes: { signal: id } });
+    for (const pending of work.signals)
+      await recorder.record({ type: "run.signalled", signal: pending.signal }, { takes: { signal: pending.id } });
+  }
+
+  async function worldOf(
+    start: RunStarted,
+    lease: TakenLease,
+    { attachment }: Venue,
+    signal: AbortSignal,
+  ): Promise<World> {
+    const fileRules = {
+      maxBytes: config.agents.defaults.max_media_size,
+      transcriber: models.transcriber,
+      echo: config.voice.echo_transcription,
+      files: attachment.channel.files,
+      masker,
+    };
+    return {
+      conversation: start.lineage?.home ?? lease.conversationKey,
+      models: models.lineup([start.model.name, ...(start.fallbacks ?? [])]),
+      tools: await roster.named(start.agentId).toolsFor(start, signal),
+      fetchFile: (file, state) => fetchFile(file, state, fileRules, signal),
+      task: (id) => store.tasks.get(id),
+      redact: masker.redact,
+      signal,
+    };
   }
 
   async function advance(claim: Claim, signal: AbortSignal): Promise<Wait | undefined> {
@@ -115,18 +156,12 @@ export function turnHandler({
       writing: (text) => recorder.writing(text),
     };
     try {
-      await takeUp(recorder, claim, venue);
+      await takeUp(recorder, claim, venue, signal);
       await checkTrust(recorder, venue);
-      const { principal, model } = recorder.state.start;
-      return await drive(run, {
-        conversation: lease.conversationKey,
-        model: agent.modelNamed(model.name),
-        tools: agent.toolboxOf(principal).tools,
-        fetchFile: (file, state) =>
-          fetchFile(file, state, { ...agent.fileRules, files: channel.files, masker }, signal),
-        redact: masker.redact,
-        signal,
-      });
+      const wait = await drive(run, await worldOf(recorder.state.start, lease, venue, signal));
+      const summariser = await orderSummary(config, store, lease, recorder.state);
+      if (summariser !== undefined) await bus.wake(summariser);
+      return wait;
     } catch (error) {
       // Put down on request, for a signal or a shutdown. The run stays open and goes on from its record.
       if (!signal.aborted) unlessWithdrawn(error);
@@ -138,11 +173,12 @@ export function turnHandler({
 
   return async (conversation, signal) => {
     try {
-      const claim = await store.conversations.claim(conversation, agent.historyBytes);
+      const claim = await store.conversations.claim(conversation, historyBytes(config));
       if (!claim) return;
       const wait = await advance(claim, signal);
       const more = await store.conversations.release(claim.lease);
-      if (wait || more) await bus.wake(conversation, wait?.until);
+      // A task's end wakes whoever waits for it.
+      if (wait ? wait.reason !== "task" : more) await bus.wake(conversation, wait?.until);
     } catch (error) {
       // The lease is kept, so the next attempt counts as a resume. While the store works, that bounds a fault that recurs.
       log.error("A turn could not go on and will be tried again", { conversation, error: messageOf(error) });

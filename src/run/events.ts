@@ -1,6 +1,8 @@
-import type { AssistantMessage, InboundFile, ToolOutcome, Turn, UserMessage } from "./messages.ts";
+import type { Cause, Lineage } from "./causes.ts";
+import type { AssistantMessage, InboundFile, Taint, ToolCall, ToolOutcome, Turn, UserMessage } from "./messages.ts";
 import type { FinishReason, ModelFailure, ModelRef, Usage } from "./model.ts";
 import type { Address, Principal } from "./principal.ts";
+import type { Assignment } from "./tasks.ts";
 import type { ToolSpec } from "./tool.ts";
 
 /*
@@ -25,6 +27,8 @@ export interface RunSettings {
   /** How many waiting messages may join the run after a tool. */
   maxSteering?: number;
   maxUpload?: number;
+  /** The time that it may spend in its model and tools. */
+  timeLimitMs?: number;
 }
 
 export interface FeedbackSettings {
@@ -37,11 +41,20 @@ export interface StreamingSettings {
   minGrowth: number;
 }
 
+/**
+ * A guest asks; or a member does, with a guest's words in the history; or every member's calls wait; or a command
+ * that is not confined follows what came from the web.
+ */
+export type ApprovalReason = "guest" | "guest_in_history" | "policy" | "web";
+
 export interface ApprovalSettings {
-  /** Whose calls wait. */
+  /** Whose calls wait, and why. */
   tools: string[];
-  /** A guest asks; or a member does, with a guest's words in the history; or every member's calls wait. */
-  because: "guest" | "guest_in_history" | "policy";
+  because: ApprovalReason;
+  /** Whose calls wait once the run has read from the web. */
+  afterWeb?: string[];
+  /** By tool, the values of `action` that never wait. */
+  looks?: Record<string, readonly string[]>;
   /** Where requests go. With none, such a call is denied at once. */
   ask: Address[];
   timeoutMs: number;
@@ -52,10 +65,16 @@ export interface WithheldTool {
   reason: string;
 }
 
+/** By name, for how many more rounds of calls each hidden tool is offered. */
+export type Revealed = Record<string, number>;
+
 export interface RunStarted {
   type: "run.started";
   agentId: string;
-  trigger: { kind: "message"; messageId: string; receivedAt: number };
+  /** The dispatch rule that chose the agent. */
+  rule?: string;
+  trigger: Cause & { messageId: string; receivedAt: number };
+  lineage?: Lineage;
   principal: Principal;
   /** The run that asked for this one, or the point of another run that this one goes on from. */
   source?: { kind: "parent" | "fork"; run: string; position: number };
@@ -66,16 +85,24 @@ export interface RunStarted {
   streaming?: StreamingSettings;
   approval?: ApprovalSettings;
   model: ModelRef;
+  fallbacks?: string[];
+  routing?: { score: number; threshold: number; light: boolean };
   settings: RunSettings;
   offered: string[];
   withheld: WithheldTool[];
+  discovery?: { ttl: number; hidden: string[]; revealed: Revealed };
+  /** The conversation has turns before `history`, which the model gets as a summary or not at all. */
+  abridged?: boolean;
   body: {
     root: string;
+    /** The offered and the hidden. */
     tools: ToolSpec[];
     prompt: PromptPart[];
     history: Turn[];
     input: UserMessage;
     files?: InboundFile[];
+    /** Set for a run that asks no model: it makes this one call, and reports the result. */
+    call?: ToolCall;
   };
 }
 
@@ -89,12 +116,10 @@ export interface Decision {
   by?: string;
 }
 
-export type Signal = { kind: "stop" } | ({ kind: "decision" } & Decision);
+export type Signal = { kind: "stop" | "timeout" } | ({ kind: "decision" } & Decision);
 
-export interface Wait {
-  reason: "retry" | "approval";
-  until: number;
-}
+/** `pace` is a model's `rpm`. */
+export type Wait = { reason: "retry" | "pace" | "approval"; until: number } | { reason: "task"; until?: undefined };
 
 export type EndReason =
   | "answered"
@@ -105,6 +130,8 @@ export type EndReason =
   | "round_limit"
   | "resume_limit"
   | "text_lost"
+  | "time_limit"
+  | "command_failed"
   | "stopped";
 
 export interface FileReceived {
@@ -135,13 +162,13 @@ export type NewEvent =
   /** The process that held the run died, or could not go on with it. */
   | { type: "run.resumed" }
   | { type: "run.signalled"; signal: Signal }
-  | ({ type: "run.waiting" } & Wait)
+  | { type: "run.waiting"; reason: "retry" | "pace"; until: number }
   /** The person wrote again. Calls that have not started are skipped, and the message follows their results. */
   | { type: "run.steered"; messageId: string; body: { input: UserMessage } }
   | (FileReceived & { durationMs: number })
   /** The model refused a request with pictures, so they are left out from here on. */
   | { type: "images.dropped" }
-  | { type: "approval.requested"; callId: string; tool: string; until: number }
+  | { type: "approval.requested"; callId: string; tool: string; until: number; because?: ApprovalReason }
   | ({ type: "approval.decided"; tool: string } & Decision)
   | { type: "context.compacted"; keptTurns: number }
   /** The model's own limit is lower than ours, so it alone applies from here on. */
@@ -152,8 +179,21 @@ export type NewEvent =
       finish: FinishReason;
       body: { message: AssistantMessage; response: string };
     })
-  | (AttemptEnded & { type: "model.failed"; failure: ModelFailure; body: { error: string; response: string } })
+  | (AttemptEnded & {
+      type: "model.failed";
+      model?: ModelRef;
+      failure: ModelFailure;
+      /** Whether another model, entry or key was left to try. */
+      more?: boolean;
+      body: { error: string; response: string };
+    })
   | { type: "tool.started"; callId: string; tool: string; repeatable: boolean }
+  | (Pick<Assignment, "agentId" | "background"> & {
+      type: "task.started";
+      callId: string;
+      tool: string;
+      body: Pick<Assignment, "prompt" | "label">;
+    })
   | {
       type: "tool.finished";
       callId: string;
@@ -163,6 +203,8 @@ export type NewEvent =
       durationMs?: number;
       /** Where the tool sent something, and its length in characters or bytes. */
       forwarded?: { to: Address; size: number };
+      reveals?: string[];
+      taints?: Taint[];
       body: { text: string; reason?: string };
     }
   | RunEnded;

@@ -48,11 +48,17 @@ export type ProviderData = Record<string, JsonObject>;
 export type ToolOutcome =
   "ok" | "failed" | "invalid" | "unknown_tool" | "denied" | "timeout" | "interrupted" | "cancelled" | "skipped";
 
+/** Whose words a message may carry besides its sender's. A run is trusted no further than all that it has read. */
+export type Taint = "guest" | "web";
+
 export interface UserMessage {
   role: "user";
   parts: (TextPart | ImagePart)[];
   /** What changes every turn. It rides here so that the system prompt stays a stable, cacheable prefix. */
   context: JsonObject;
+  taints?: Taint[];
+  /** The gateway wrote it, so nobody in the chat has seen it. */
+  internal?: true;
 }
 
 export interface AssistantMessage {
@@ -66,6 +72,7 @@ export interface ToolMessage {
   callId: string;
   outcome: ToolOutcome;
   parts: TextPart[];
+  taints?: Taint[];
 }
 
 export type Message = UserMessage | AssistantMessage | ToolMessage;
@@ -79,6 +86,8 @@ export type Turn = Message[];
  */
 export type OutboxKind = "answer" | "message" | "reply" | "prompt" | "verdict";
 
+export const sizeOf = (turn: Turn): number => Buffer.byteLength(JSON.stringify(turn));
+
 export function textParts(text: string): TextPart[] {
   return text ? [{ type: "text", text }] : [];
 }
@@ -89,6 +98,10 @@ export function textOf(message: Message): string {
 
 export function callsOf(message: AssistantMessage): ToolCall[] {
   return message.parts.filter((part) => part.type === "tool_call");
+}
+
+export function taintsOf(messages: readonly Message[]): Taint[] {
+  return [...new Set(messages.flatMap((message) => (message.role === "assistant" ? [] : (message.taints ?? []))))];
 }
 
 /** The calls stay, or the model might repeat their effects. */

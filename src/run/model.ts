@@ -77,16 +77,27 @@ export interface Transcriber {
   transcribe(audio: File, signal: AbortSignal): Promise<string>;
 }
 
+/** All that could answer one run: its model's entries and keys, then its fallbacks'. */
+export interface Lineup {
+  /** The one to ask now, or when `rpm` will allow one. It is one of `avoid` only if there is no other. */
+  pick(avoid: readonly ModelRef[]): Model | { until: number };
+  hasBesides(avoid: readonly ModelRef[]): boolean;
+}
+
+export const sameRoute = (a: ModelRef, b: ModelRef): boolean => a.name === b.name && (a.route ?? 0) === (b.route ?? 0);
+
 /** The models that are configured. */
 export interface Models {
-  default: Model;
-  /** For turns with pictures, if that is not the chat's own model. */
-  vision?: Model;
+  default: ModelRef;
   transcriber?: Transcriber;
   /** What a chat may choose from. */
   names: readonly string[];
-  /** The command line has chosen, which overrides what a chat chose earlier. */
+  /** The command line has chosen, which overrides every other choice. */
   fixed?: boolean;
   /** Throws, with the cause, if it cannot be used. */
-  named(name: string): Model;
+  named(name: string): ModelRef;
+  /** The same, but the cause goes to the log, once. */
+  usable(name: string): ModelRef | undefined;
+  /** Leaves out those that cannot be used. If that is all of them, the default model stands in. */
+  lineup(names: readonly string[]): Lineup;
 }

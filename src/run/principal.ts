@@ -21,3 +21,6 @@ export interface Address {
 export function samePlace(a: Address, b: Address): boolean {
   return a.channel === b.channel && a.chat === b.chat && a.thread === b.thread;
 }
+
+/** Whoever has this machine's command line and files. */
+export const OPERATOR: Principal = { id: "operator", trust: "member" };

@@ -1,14 +1,17 @@
-import type { Decision, EventOf, RunEvent, Verdict, Wait } from "./events.ts";
+import type { Decision, EventOf, Revealed, RunEvent, Verdict } from "./events.ts";
 import {
   callsOf,
   type InboundFile,
   type Message,
+  type Taint,
   type ToolCall,
   type Turn,
+  taintsOf,
   textParts,
   type UserMessage,
   withoutImages,
 } from "./messages.ts";
+import type { ModelRef } from "./model.ts";
 import { samePlace } from "./principal.ts";
 
 /** A request to approve the first open call. */
@@ -18,6 +21,9 @@ export interface Approval {
   heard?: Decision;
   verdict?: Verdict;
 }
+
+/** A failed attempt, and how many retries had been spent before it. */
+export type Setback = EventOf<"model.failed"> & { pass: number };
 
 export interface RunState {
   start: EventOf<"run.started">;
@@ -38,28 +44,38 @@ export interface RunState {
   maxTokens?: number;
   /** How many replies the model has given. */
   round: number;
+  /** The model of the last request. */
+  asked?: ModelRef;
   lastReply?: EventOf<"model.replied">;
   /** Calls of the last reply that have no result yet, in order. */
   openCalls: ToolCall[];
   /** Set while the first open call runs. Found in a stored run, it means that the call was cut off. */
   startedCall?: EventOf<"tool.started">;
+  /** Set while the first open call's work is with another run. */
+  task?: EventOf<"task.started">;
+  revealed: Revealed;
+  /** The present round's failed attempts. */
+  setbacks: Setback[];
   /** The last attempt, if it failed and nothing has been done about it yet. */
   failure?: EventOf<"model.failed">;
   /** Retries spent on the present round. */
   retries: number;
-  waiting?: Wait;
+  waiting?: EventOf<"run.waiting">;
   stopRequested: boolean;
+  timedOut?: boolean;
+  /** Spent in the model and in tools. */
+  workedMs: number;
   resumes: number;
   end?: EventOf<"run.ended">;
 }
 
 function begin(start: EventOf<"run.started">): RunState {
-  const { history, input, files = [] } = start.body;
+  const { history, input, files = [], call } = start.body;
   const { maxTokens } = start.settings;
   return {
     start,
     history,
-    messages: [input],
+    messages: call ? [input, { role: "assistant", parts: [call] }] : [input],
     files,
     filesRefused: 0,
     steering: [],
@@ -67,7 +83,10 @@ function begin(start: EventOf<"run.started">): RunState {
     justSent: false,
     maxTokens,
     round: 0,
-    openCalls: [],
+    openCalls: call ? [call] : [],
+    revealed: start.discovery?.revealed ?? {},
+    setbacks: [],
+    workedMs: 0,
     retries: 0,
     stopRequested: false,
     resumes: 0,
@@ -80,7 +99,8 @@ function withSteering(state: RunState): RunState {
 }
 
 function signalled(state: RunState, { signal }: EventOf<"run.signalled">): RunState {
-  if (signal.kind === "stop") return { ...state, stopRequested: true };
+  if (signal.kind !== "decision")
+    return signal.kind === "stop" ? { ...state, stopRequested: true } : { ...state, timedOut: true };
   // A decision counts for the one call that it names, and only while that waits.
   const { approval } = state;
   if (approval?.request.callId !== signal.callId || approval.heard || approval.verdict) return state;
@@ -96,6 +116,34 @@ function withFile(state: RunState, { outcome, body }: EventOf<"file.received">):
     files: state.files.slice(1),
     filesRefused: state.filesRefused + Number(outcome === "refused"),
   };
+}
+
+/** Counters fall after every round of calls, the one that searched included. */
+function revealedAfter({ start, revealed }: RunState, found: readonly string[], roundOver: boolean): Revealed {
+  if (!start.discovery) return revealed;
+  const { ttl, hidden } = start.discovery;
+  const counters = {
+    ...revealed,
+    ...Object.fromEntries(found.filter((name) => hidden.includes(name)).map((name) => [name, ttl])),
+  };
+  if (!roundOver) return counters;
+  return Object.fromEntries(Object.entries(counters).flatMap(([name, left]) => (left > 1 ? [[name, left - 1]] : [])));
+}
+
+function withResult(state: RunState, event: EventOf<"tool.finished">): RunState {
+  const { callId, outcome, taints, reveals = [], durationMs = 0, forwarded, body } = event;
+  const openCalls = state.openCalls.filter(({ id }) => id !== callId);
+  return withSteering({
+    ...state,
+    messages: [...state.messages, { role: "tool", callId, outcome, parts: textParts(body.text), taints }],
+    openCalls,
+    revealed: revealedAfter(state, reveals, openCalls.length === 0),
+    workedMs: state.workedMs + durationMs,
+    startedCall: undefined,
+    task: undefined,
+    approval: undefined,
+    justSent: forwarded !== undefined && samePlace(forwarded.to, state.start.replyTo),
+  });
 }
 
 export function apply(state: RunState | undefined, event: RunEvent): RunState {
@@ -123,15 +171,26 @@ export function apply(state: RunState | undefined, event: RunEvent): RunState {
         refusals: state.refusals + Number(event.verdict !== "approved"),
       };
     case "run.waiting":
-      return { ...state, waiting: event, failure: undefined, retries: state.retries + 1 };
+      return {
+        ...state,
+        waiting: event,
+        failure: undefined,
+        retries: state.retries + Number(event.reason === "retry"),
+      };
     case "context.compacted":
       return { ...state, history: state.history.slice(state.history.length - event.keptTurns), failure: undefined };
     case "max_tokens.dropped":
       return { ...state, maxTokens: undefined, failure: undefined };
     case "model.requested":
-      return { ...state, waiting: undefined };
+      return { ...state, asked: event.model, waiting: undefined, failure: undefined };
     case "model.failed":
-      return { ...state, failure: event, waiting: undefined };
+      return {
+        ...state,
+        failure: event,
+        setbacks: [...state.setbacks, { ...event, pass: state.retries }],
+        workedMs: state.workedMs + event.durationMs,
+        waiting: undefined,
+      };
     case "model.replied":
       return {
         ...state,
@@ -140,21 +199,16 @@ export function apply(state: RunState | undefined, event: RunEvent): RunState {
         lastReply: event,
         openCalls: callsOf(event.body.message),
         retries: 0,
+        failure: undefined,
+        setbacks: [],
+        workedMs: state.workedMs + event.durationMs,
       };
     case "tool.started":
       return { ...state, startedCall: event };
+    case "task.started":
+      return { ...state, task: event };
     case "tool.finished":
-      return withSteering({
-        ...state,
-        messages: [
-          ...state.messages,
-          { role: "tool", callId: event.callId, outcome: event.outcome, parts: textParts(event.body.text) },
-        ],
-        openCalls: state.openCalls.filter(({ id }) => id !== event.callId),
-        startedCall: undefined,
-        approval: undefined,
-        justSent: event.forwarded !== undefined && samePlace(event.forwarded.to, state.start.replyTo),
-      });
+      return withResult(state, event);
     case "run.ended":
       return { ...state, end: event };
   }
@@ -168,4 +222,12 @@ export function fold(events: readonly RunEvent[]): RunState {
 
 export function awaitsApproval({ approval }: RunState): boolean {
   return approval !== undefined && approval.verdict === undefined;
+}
+
+export function isOffered({ start, revealed }: RunState, tool: string): boolean {
+  return start.offered.includes(tool) || Object.hasOwn(revealed, tool);
+}
+
+export function taintsIn({ history, messages }: RunState): Taint[] {
+  return taintsOf([...history.flat(), ...messages]);
 }

@@ -1,5 +1,6 @@
-import type { JsonObject, ToolOutcome } from "./messages.ts";
+import type { JsonObject, Taint, ToolOutcome } from "./messages.ts";
 import type { Address, Principal } from "./principal.ts";
+import type { Assignment } from "./tasks.ts";
 
 export interface ToolSpec {
   name: string;
@@ -37,12 +38,17 @@ export interface ToolResult {
   forward?: Forward;
   /** Hidden tools that the model may now call. */
   reveals?: string[];
+  /** In place of `text`: the call's result is what becomes of this. */
+  assigns?: Assignment;
+  taints?: Taint[];
 }
 
 export interface ToolContext {
   principal: Principal;
   /** The conversation's key. What a tool keeps between calls belongs to one conversation. */
   conversation: string;
+  /** Of all that the run has read. */
+  taints: readonly Taint[];
   /** The run's tools that are not offered until a search reveals them. */
   hidden: readonly ToolSpec[];
   /** The folder that relative paths start from. */

@@ -1,10 +1,11 @@
 import type { Decision } from "../run/events.ts";
+import type { Principal } from "../run/principal.ts";
 import { decide } from "./approvals.ts";
 import type { Database, Sql } from "./database.ts";
 import { type Arrival, admit, type Disposal } from "./inbox.ts";
 import { type Preferences, setNote } from "./notes.ts";
 import { enqueue, type OutboxEntry } from "./outbox.ts";
-import { guestRunsAt, requestStop, type StopResult } from "./signals.ts";
+import { type OpenRun, requestStop, runsAt, type StopResult } from "./signals.ts";
 
 /** What is left to do once a command is committed. */
 export interface Handled {
@@ -14,6 +15,17 @@ export interface Handled {
 }
 
 type Work = (sql: Sql, conversation: number) => Promise<Omit<Handled, "reply"> & { text?: string }>;
+
+/**
+ * What a `/stop` means if its own conversation is idle: the sender's tasks, jobs and turns with other agents, and for a
+ * member also guests' turns and anyone's background work.
+ */
+function isMeant({ principal, trigger }: OpenRun, by: Principal): boolean {
+  if (trigger.kind === "summary") return false;
+  return (
+    principal.id === by.id || (by.trust === "member" && (principal.trust === "guest" || trigger.kind !== "message"))
+  );
+}
 
 /** Each stores a chat command, has its effect and queues its reply in one commit. One that is delivered again does nothing. */
 export class Commands {
@@ -42,12 +54,11 @@ export class Commands {
       let stop = await requestStop(sql, conversation, principal, replyTo.channel);
       const interrupt = stop.result === "stopped" ? [conversation] : [];
       const withdrawn = await sql.run(
-        "UPDATE inbox SET run = 'withdrawn' WHERE conversation = ? AND run IS NULL AND sender = ?",
+        "UPDATE inbox SET run = 'withdrawn' WHERE conversation = ? AND run IS NULL AND errand IS NULL AND sender = ?",
         ...[conversation, principal.id],
       );
-      // Where each person has a conversation of their own, a member with nothing running means the guests' turns.
-      if (stop.result === "idle" && withdrawn === 0 && principal.trust === "member") {
-        for (const run of await guestRunsAt(sql, replyTo)) {
+      if (stop.result === "idle" && withdrawn === 0) {
+        for (const run of (await runsAt(sql, replyTo)).filter((each) => isMeant(each, principal))) {
           stop = await requestStop(sql, run.conversation, principal, replyTo.channel);
           interrupt.push(run.conversation);
         }

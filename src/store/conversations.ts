@@ -1,5 +1,5 @@
 import type { Database } from "./database.ts";
-import { type PastTurn, recentTurns } from "./history.ts";
+import { type History, historyOf } from "./history.ts";
 import { oldestWaiting, type WaitingMessage } from "./inbox.ts";
 import { readRun, type StoredRun } from "./journal.ts";
 import { giveBack, type Lease, type TakenLease, takeLease } from "./leases.ts";
@@ -9,7 +9,7 @@ import { type PendingSignal, pendingSignals } from "./signals.ts";
 export interface NewTurn {
   kind: "message";
   message: WaitingMessage;
-  history: PastTurn[];
+  history: History;
   preferences: Preferences;
 }
 
@@ -45,7 +45,7 @@ export class Conversations {
       if (run) return { lease, work: { kind: "open-run", run, signals: await pendingSignals(sql, open.number) } };
       const message = await oldestWaiting(sql, conversation);
       if (message) {
-        const history = await recentTurns(sql, conversation, historyBytes, message.id);
+        const history = await historyOf(sql, conversation, historyBytes, message.id);
         return {
           lease,
           work: { kind: "message", message, history, preferences: await preferencesOf(sql, message.replyTo) },
@@ -67,10 +67,10 @@ export class Conversations {
   }
 
   /** What the next turn would be given. */
-  history(key: string, historyBytes: number): Promise<PastTurn[]> {
+  history(key: string, historyBytes: number): Promise<History | undefined> {
     return this.database.transact("read", async (sql) => {
       const row = await sql.get<{ id: number }>("SELECT id FROM conversations WHERE key = ?", key);
-      return row ? recentTurns(sql, row.id, historyBytes) : [];
+      return row && historyOf(sql, row.id, historyBytes);
     });
   }
 

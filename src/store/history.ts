@@ -1,4 +1,5 @@
-import { hasImages, type Turn, withoutImages, withoutResults } from "../run/messages.ts";
+import type { Revealed } from "../run/events.ts";
+import { hasImages, sizeOf, type Turn, withoutImages, withoutResults } from "../run/messages.ts";
 import type { Principal, Trust } from "../run/principal.ts";
 import { getBody, putBody } from "./bodies.ts";
 import type { Sql } from "./database.ts";
@@ -11,6 +12,37 @@ export interface PastTurn {
   bytes: number;
 }
 
+export interface Summary {
+  text: string;
+  /** The guests whose words went into it. */
+  guests: string[];
+}
+
+export interface History {
+  summary?: Summary;
+  turns: PastTurn[];
+  /** There is more before `turns`. */
+  abridged: boolean;
+  /** As the last turn left it. */
+  revealed: Revealed;
+}
+
+export interface Remembered {
+  by: Principal;
+  turn: Turn;
+  revealed?: Revealed;
+}
+
+export interface TurnRow {
+  run: number;
+  sender: string;
+  trust: Trust;
+  bytes: number;
+  body: string;
+  pictured: string | null;
+  revealed: string | null;
+}
+
 /** A turn takes a few hundred bytes at the least, so no model's window holds many more. */
 const MAX_TURNS = 2000;
 
@@ -20,40 +52,60 @@ const MAX_SHRUNK_TURNS = 20;
 /** People ask about a picture in the messages right after it. Later it would only cost tokens. */
 const PICTURED_TURNS = 3;
 
-const sizeOf = (turn: Turn): number => Buffer.byteLength(JSON.stringify(turn));
-
 /** History has rows of its own so that deleting a run's events never costs a conversation its memory. */
-export async function addTurn(sql: Sql, conversation: number, run: number, by: Principal, turn: Turn): Promise<void> {
+export async function addTurn(
+  sql: Sql,
+  conversation: number,
+  run: number,
+  { by, turn, revealed }: Remembered,
+): Promise<void> {
   const plain = withoutImages(turn, "it is from an earlier turn");
   await sql.run(
-    `INSERT INTO turns (conversation, run, message, sender, trust, bytes, body, pictured)
-     VALUES (?, ?, (SELECT message FROM runs WHERE number = ?), ?, ?, ?, ?, ?)`,
-    ...[conversation, run, run, by.id, by.trust],
+    `INSERT INTO turns (conversation, run, message, sender, trust, revealed, bytes, body, pictured)
+     VALUES (?, ?, coalesce((SELECT message FROM runs WHERE number = ?), 0), ?, ?, ?, ?, ?, ?)`,
+    ...[conversation, run, run, by.id, by.trust, revealed ? JSON.stringify(revealed) : null],
     sizeOf(plain),
     await putBody(sql, conversation, plain),
     hasImages(turn) ? await putBody(sql, conversation, turn) : null,
   );
 }
 
+/** The summary, and the turns after it, newest first. A `/clear` divides messages by when they were sent, whenever their turns ran. */
+export async function sinceClear(
+  sql: Sql,
+  conversation: number,
+  forMessage = Number.MAX_SAFE_INTEGER,
+): Promise<{ summary?: Summary; rows: TurnRow[] }> {
+  const line = await sql.get<{ id: number | null }>(
+    "SELECT max(id) AS id FROM inbox WHERE conversation = ? AND run = 'clear' AND id < ?",
+    ...[conversation, forMessage],
+  );
+  const stored = await sql.get<{ through: number; guests: string; body: string }>(
+    "SELECT through, guests, body FROM summaries WHERE conversation = ? AND message >= ?",
+    ...[conversation, line?.id ?? 0],
+  );
+  const text = stored && (await getBody<string>(sql, conversation, stored.body));
+  const rows = await sql.all<TurnRow>(
+    `SELECT run, sender, trust, bytes, body, pictured, revealed FROM turns
+     WHERE conversation = ? AND message >= ? AND run > ? ORDER BY run DESC LIMIT ?`,
+    ...[conversation, line?.id ?? 0, text ? stored.through : Number.MIN_SAFE_INTEGER, MAX_TURNS],
+  );
+  return { summary: text ? { text, guests: JSON.parse(stored.guests) } : undefined, rows };
+}
+
 /**
  * The newest turns that fit in `maxBytes`, oldest first. One that does not fit goes without its tool results, so that
  * reading a large file does not wipe out all that came before. The very newest is kept whatever its size.
  */
-export async function recentTurns(
+export async function historyOf(
   sql: Sql,
   conversation: number,
   maxBytes: number,
-  forMessage = Number.MAX_SAFE_INTEGER,
-): Promise<PastTurn[]> {
-  // A `/clear` divides messages by when they were sent, whenever their turns ran.
-  const rows = await sql.all<{ sender: string; trust: Trust; bytes: number; body: string; pictured: string | null }>(
-    `SELECT sender, trust, bytes, body, pictured FROM turns WHERE conversation = ?
-     AND message >= (SELECT coalesce(max(id), 0) FROM inbox WHERE conversation = ? AND run = 'clear' AND id < ?)
-     ORDER BY run DESC LIMIT ?`,
-    ...[conversation, conversation, forMessage, MAX_TURNS],
-  );
+  forMessage?: number,
+): Promise<History> {
+  const { summary, rows } = await sinceClear(sql, conversation, forMessage);
   const turns: PastTurn[] = [];
-  let room = maxBytes;
+  let room = maxBytes - Buffer.byteLength(summary?.text ?? "");
   let shrunk = 0;
   for (const { sender, trust, bytes, body, pictured } of rows) {
     const fits = bytes <= room;
@@ -66,5 +118,6 @@ export async function recentTurns(
     if (room < 0 && turns.length > 0) break;
     turns.push({ sender, trust, messages, bytes: size });
   }
-  return turns.reverse();
+  const abridged = summary !== undefined || shrunk > 0;
+  return { summary, turns: turns.reverse(), abridged, revealed: JSON.parse(rows[0]?.revealed ?? "{}") };
 }

@@ -1,4 +1,5 @@
-import type { InboundFile } from "../run/messages.ts";
+import type { Cause, Lineage } from "../run/causes.ts";
+import type { InboundFile, Taint } from "../run/messages.ts";
 import type { Address, Principal, Trust } from "../run/principal.ts";
 import { getBody, putBody } from "./bodies.ts";
 import { type Database, insertedId, type Sql } from "./database.ts";
@@ -8,6 +9,15 @@ export interface InboxText {
   senderName: string;
   quoted?: { sender: string; text: string };
   files?: InboundFile[];
+  taints?: Taint[];
+  /** More for the message's runtime context. */
+  context?: Record<string, string>;
+}
+
+/** Set on a message that the gateway has written itself. */
+export interface Errand {
+  cause: Exclude<Cause, { kind: "message" }>;
+  lineage: Lineage;
 }
 
 export interface InboxMessage {
@@ -17,10 +27,19 @@ export interface InboxMessage {
   principal: Principal;
   replyTo: Address;
   body?: InboxText;
+  errand?: Errand;
+  /** The dispatch rule that chose its agent. */
+  rule?: string;
 }
 
-export interface Arrival extends Required<InboxMessage> {
+export interface Arrival extends InboxMessage {
+  body: InboxText;
   conversationKey: string;
+  /** Older keys of PicoClaw's. A new conversation takes over the first that was imported. */
+  formerKeys?: readonly string[];
+  agentId?: string;
+  /** Whether the sender has the chat to themselves. */
+  direct?: boolean;
   /** Message ids are unique only within one bot's view of one chat. */
   bot: string;
 }
@@ -35,11 +54,30 @@ export type Disposal = "command" | "clear" | "withdrawn";
 /** A `/stop` took the message away after a turn had read it. */
 export class Withdrawn extends Error {}
 
-export function conversationNamed(sql: Sql, key: string, { channel, chat }: Address): Promise<number> {
+export function conversationNamed(sql: Sql, key: string, { channel, chat }: Address, agent = "main"): Promise<number> {
   return insertedId(
     sql,
-    "INSERT INTO conversations (key, channel, chat) VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE SET channel = excluded.channel",
-    ...[key, channel, chat],
+    `INSERT INTO conversations (key, channel, chat, agent) VALUES (?, ?, ?, ?)
+     ON CONFLICT (key) DO UPDATE SET channel = excluded.channel, chat = excluded.chat, agent = excluded.agent`,
+    ...[key, channel, chat, agent],
+  );
+}
+
+async function takeOver(sql: Sql, key: string, formerKeys: readonly string[]): Promise<void> {
+  if (formerKeys.length === 0 || (await sql.get("SELECT 1 FROM conversations WHERE key = ?", key))) return;
+  for (const former of formerKeys)
+    if (await sql.run("UPDATE conversations SET key = ? WHERE key = ?", key, former)) return;
+}
+
+/** Whether a conversation has an open run or a waiting message. */
+export async function isBusy(sql: Sql, key: string): Promise<boolean> {
+  return Boolean(
+    await sql.get(
+      `SELECT 1 FROM conversations AS c WHERE key = ? AND (
+         EXISTS (SELECT 1 FROM runs WHERE conversation = c.id AND ended_at IS NULL)
+         OR EXISTS (SELECT 1 FROM inbox WHERE conversation = c.id AND run IS NULL))`,
+      key,
+    ),
   );
 }
 
@@ -49,18 +87,20 @@ export async function admit(
   arrival: Arrival,
   disposal?: Disposal,
 ): Promise<{ conversation: number; fresh: boolean }> {
-  const { conversationKey, bot, messageId, receivedAt, principal, replyTo, body } = arrival;
+  const { conversationKey, bot, messageId, receivedAt, principal, replyTo, body, errand, rule, direct } = arrival;
   const seen = await sql.get<{ conversation: number }>(
     "SELECT conversation FROM inbox WHERE bot = ? AND chat = ? AND message_id = ?",
     ...[bot, replyTo.chat, messageId],
   );
   if (seen) return { conversation: seen.conversation, fresh: false };
-  const conversation = await conversationNamed(sql, conversationKey, replyTo);
+  await takeOver(sql, conversationKey, arrival.formerKeys ?? []);
+  const conversation = await conversationNamed(sql, conversationKey, replyTo, arrival.agentId);
   await sql.run(
-    `INSERT INTO inbox (conversation, bot, chat, thread, message_id, received_at, sender, trust, run, address, body)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    `INSERT INTO inbox (conversation, bot, chat, thread, message_id, received_at, sender, trust, run, address, errand, rule, direct, body)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     ...[conversation, bot, replyTo.chat, replyTo.thread ?? null, messageId, receivedAt],
     ...[principal.id, principal.trust, disposal ?? null, JSON.stringify(replyTo)],
+    ...[errand ? JSON.stringify(errand) : null, rule ?? null, Number(direct ?? false)],
     await putBody(sql, conversation, body),
   );
   return { conversation, fresh: true };
@@ -74,6 +114,29 @@ export class Inbox {
     return this.database.transact("flush", async (sql) => (await admit(sql, arrival)).conversation);
   }
 
+  /** Like `accept`, unless the conversation is still at work on an earlier message. */
+  acceptIfIdle(arrival: Arrival): Promise<number | undefined> {
+    return this.database.transact("write", async (sql) =>
+      (await isBusy(sql, arrival.conversationKey)) ? undefined : (await admit(sql, arrival)).conversation,
+    );
+  }
+
+  /** The direct chats that members have written in, the latest first. */
+  membersChats(limit: number): Promise<Pick<InboxMessage, "principal" | "replyTo">[]> {
+    return this.database.transact("read", async (sql) => {
+      const rows = await sql.all<{ sender: string; address: string }>(
+        `SELECT sender, address FROM inbox WHERE id IN (
+           SELECT max(id) FROM inbox WHERE direct = 1 AND trust = 'member' GROUP BY bot, sender
+         ) ORDER BY id DESC LIMIT ?`,
+        limit,
+      );
+      return rows.map(({ sender, address }) => ({
+        principal: { id: sender, trust: "member" },
+        replyTo: JSON.parse(address),
+      }));
+    });
+  }
+
   /** What one person has waiting in one chat or thread, oldest first, up to any `/clear` since the open run's message. */
   waitingFrom(
     conversation: number,
@@ -83,7 +146,7 @@ export class Inbox {
   ): Promise<WaitingMessage[]> {
     return this.database.transact("read", async (sql) => {
       const rows = await sql.all<Row>(
-        `${WAITING} AND sender = ? AND chat = ? AND coalesce(thread, '') = ? AND NOT EXISTS (
+        `${WAITING} AND errand IS NULL AND sender = ? AND chat = ? AND coalesce(thread, '') = ? AND NOT EXISTS (
            SELECT 1 FROM inbox AS line JOIN runs ON runs.conversation = line.conversation AND ended_at IS NULL
            WHERE line.conversation = inbox.conversation AND line.run = 'clear' AND line.id BETWEEN runs.message AND inbox.id
          ) ORDER BY id LIMIT ?`,
@@ -137,11 +200,13 @@ interface Row {
   sender: string;
   trust: Trust;
   address: string;
+  errand: string | null;
+  rule: string | null;
   body: string;
 }
 
 const WAITING =
-  "SELECT id, message_id, received_at, sender, trust, address, body FROM inbox WHERE conversation = ? AND run IS NULL";
+  "SELECT id, message_id, received_at, sender, trust, address, errand, rule, body FROM inbox WHERE conversation = ? AND run IS NULL";
 
 async function messageOf(sql: Sql, conversation: number, row: Row): Promise<WaitingMessage> {
   return {
@@ -150,6 +215,8 @@ async function messageOf(sql: Sql, conversation: number, row: Row): Promise<Wait
     receivedAt: row.received_at,
     principal: { id: row.sender, trust: row.trust },
     replyTo: JSON.parse(row.address),
+    errand: row.errand ? JSON.parse(row.errand) : undefined,
+    rule: row.rule ?? undefined,
     body: await getBody<InboxText>(sql, conversation, row.body),
   };
 }

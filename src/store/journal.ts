@@ -1,14 +1,15 @@
 import { EVENT_VERSION, type EventOf, type RunEvent } from "../run/events.ts";
-import type { Turn } from "../run/messages.ts";
 import type { Principal } from "../run/principal.ts";
 import { closeApproval, openApproval } from "./approvals.ts";
 import { getBody, putBody } from "./bodies.ts";
+import { type Consequences, consequencesOf } from "./consequences.ts";
 import type { Database, Sql } from "./database.ts";
-import { addTurn } from "./history.ts";
+import { addTurn, type Remembered } from "./history.ts";
 import { takeMessage } from "./inbox.ts";
 import { assertHeld, type Lease } from "./leases.ts";
 import { enqueue, type NewOutboxEntry, type OutboxEntry } from "./outbox.ts";
 import { requestStop, type StopResult } from "./signals.ts";
+import type { Party } from "./tasks.ts";
 
 type Skeleton<Event> = Event extends RunEvent ? Omit<Event, "body"> : never;
 
@@ -28,19 +29,26 @@ export interface Entry {
   /** The inbox message or the signal that this event uses up. */
   takes?: { message: number } | { signal: number };
   says?: readonly NewOutboxEntry[];
-  remembers?: { by: Principal; turn: Turn };
+  remembers?: Remembered;
+  /** Needed with an event that starts a task or ends the run. */
+  party?: Omit<Party, "conversation" | "run">;
+}
+
+export interface Appended extends Partial<Consequences> {
+  entries: OutboxEntry[];
 }
 
 function statusAfter(event: RunEvent): string {
   if (event.type === "run.ended") return event.status;
+  if (event.type === "task.started" && !event.background) return "waiting";
   return event.type === "run.waiting" || event.type === "approval.requested" ? "waiting" : "running";
 }
 
 export class Journal {
   constructor(private readonly database: Database) {}
 
-  /** Throws unless the lease is still held. Resolves with the outbox entries that were made. */
-  append(lease: Lease, { run, position, event, takes, says = [], remembers }: Entry): Promise<OutboxEntry[]> {
+  /** Throws unless the lease is still held. */
+  append(lease: Lease, { run, position, event, takes, says = [], remembers, party }: Entry): Promise<Appended> {
     const { conversation } = lease;
     const { type, at, body, ...skeleton } = { body: undefined, ...event };
     const beforeEffect = event.type === "tool.started" && !event.repeatable;
@@ -64,12 +72,12 @@ export class Journal {
       if (takes && "message" in takes) await takeMessage(sql, takes.message, run);
       if (takes && "signal" in takes) await sql.run("DELETE FROM signals WHERE id = ?", takes.signal);
       if (type === "run.ended") await sql.run("DELETE FROM signals WHERE run = ?", row.number);
-      if (remembers) await addTurn(sql, conversation, row.number, remembers.by, remembers.turn);
+      if (remembers) await addTurn(sql, conversation, row.number, remembers);
       if (event.type === "approval.requested") await openApproval(sql, run, event);
       if (event.type === "approval.decided") await closeApproval(sql, event);
       const entries: OutboxEntry[] = [];
       for (const entry of says) entries.push(await enqueue(sql, conversation, run, entry));
-      return entries;
+      return { entries, ...(party && (await consequencesOf(sql, { ...party, conversation, run }, position, event))) };
     });
   }
 

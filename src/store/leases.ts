@@ -8,6 +8,7 @@ export interface Lease {
 
 export interface TakenLease extends Lease {
   conversationKey: string;
+  agentId: string;
   /** The last holder never gave it back. */
   abandoned: boolean;
 }
@@ -17,14 +18,14 @@ export interface TakenLease extends Lease {
  * process's, or the caller's own from a failed attempt, and may be taken. A lease in any other name may not.
  */
 export async function takeLease(sql: Sql, conversation: number, seat: string): Promise<TakenLease | undefined> {
-  const row = await sql.get<{ key: string; lease_owner: string | null; lease_epoch: number }>(
-    "SELECT key, lease_owner, lease_epoch FROM conversations WHERE id = ?",
+  const row = await sql.get<{ key: string; agent: string; lease_owner: string | null; lease_epoch: number }>(
+    "SELECT key, agent, lease_owner, lease_epoch FROM conversations WHERE id = ?",
     conversation,
   );
   if (!row || (row.lease_owner ?? seat) !== seat) return undefined;
   const epoch = row.lease_epoch + 1;
   await sql.run("UPDATE conversations SET lease_owner = ?, lease_epoch = ? WHERE id = ?", seat, epoch, conversation);
-  return { conversation, epoch, conversationKey: row.key, abandoned: row.lease_owner !== null };
+  return { conversation, epoch, conversationKey: row.key, agentId: row.agent, abandoned: row.lease_owner !== null };
 }
 
 export async function assertHeld(sql: Sql, { conversation, epoch }: Lease): Promise<void> {

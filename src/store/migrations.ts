@@ -158,6 +158,47 @@ const MIGRATIONS: readonly (readonly string[])[] = [
       PRIMARY KEY (topic, owner, subject)
     )`,
   ],
+  [
+    "ALTER TABLE conversations ADD COLUMN agent TEXT NOT NULL DEFAULT 'main'",
+    "ALTER TABLE inbox ADD COLUMN errand TEXT",
+    "ALTER TABLE inbox ADD COLUMN rule TEXT",
+    "ALTER TABLE inbox ADD COLUMN direct INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE turns ADD COLUMN revealed TEXT",
+    `CREATE TABLE summaries (
+      conversation INTEGER PRIMARY KEY,
+      through INTEGER NOT NULL,
+      message INTEGER NOT NULL,
+      guests TEXT NOT NULL,
+      body TEXT NOT NULL
+    )`,
+    `CREATE TABLE tasks (
+      id TEXT PRIMARY KEY,
+      home TEXT NOT NULL,
+      conversation INTEGER NOT NULL,
+      run TEXT NOT NULL,
+      child INTEGER NOT NULL,
+      tool TEXT NOT NULL,
+      sender TEXT NOT NULL,
+      background INTEGER NOT NULL,
+      status TEXT NOT NULL,
+      started_at INTEGER NOT NULL,
+      ended_at INTEGER,
+      title TEXT NOT NULL,
+      result TEXT
+    )`,
+    "CREATE INDEX tasks_by_home ON tasks (home, started_at)",
+    "CREATE INDEX tasks_running ON tasks (run) WHERE status = 'running'",
+    `CREATE TABLE jobs (
+      id TEXT PRIMARY KEY,
+      created_at INTEGER NOT NULL,
+      next_run_at INTEGER,
+      definition TEXT NOT NULL,
+      last_run_at INTEGER,
+      last_status TEXT,
+      last_error TEXT
+    )`,
+    "CREATE INDEX jobs_due ON jobs (next_run_at)",
+  ],
 ];
 
 /** One transaction under the write lock, so processes that start together migrate once. */

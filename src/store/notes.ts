@@ -4,16 +4,16 @@ import type { Database, Sql } from "./database.ts";
 /**
  * Small facts, each about a `subject` that belongs to an `owner`:
  * a chat's `feedback` and `model` by channel and chat, the id behind a `username` by channel and name,
- * and an adapter's `bookmark` by bot.
+ * an adapter's `bookmark` by bot, and the time of an `import` by kind and name.
  */
-export type Topic = "feedback" | "model" | "username" | "bookmark";
+export type Topic = "feedback" | "model" | "username" | "bookmark" | "import";
 
 export interface Preferences {
   feedback?: string;
   model?: string;
 }
 
-async function getNote(sql: Sql, topic: Topic, owner: string, subject: string): Promise<string | undefined> {
+export async function getNote(sql: Sql, topic: Topic, owner: string, subject: string): Promise<string | undefined> {
   const row = await sql.get<{ value: string }>(
     "SELECT value FROM notes WHERE topic = ? AND owner = ? AND subject = ?",
     ...[topic, owner, subject],

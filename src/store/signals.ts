@@ -7,7 +7,7 @@ export interface PendingSignal {
   signal: Signal;
 }
 
-export interface OpenRun extends Pick<RunStarted, "principal" | "replyTo"> {
+export interface OpenRun extends Pick<RunStarted, "principal" | "replyTo" | "trigger"> {
   number: number;
   conversation: number;
 }
@@ -20,8 +20,8 @@ export async function openRun(sql: Sql, of: number | string): Promise<OpenRun | 
     of,
   );
   if (!row) return undefined;
-  const { principal, replyTo }: RunStarted = JSON.parse(row.skeleton);
-  return { number: row.number, conversation: row.conversation, principal, replyTo };
+  const { principal, replyTo, trigger }: RunStarted = JSON.parse(row.skeleton);
+  return { number: row.number, conversation: row.conversation, principal, replyTo, trigger };
 }
 
 export async function addSignal(sql: Sql, run: number, signal: Signal): Promise<void> {
@@ -47,8 +47,8 @@ export async function requestStop(sql: Sql, of: number | string, by: Principal, 
   return { result: "stopped", run };
 }
 
-/** Guests' open runs in one chat or thread, whatever conversations they are in. */
-export async function guestRunsAt(sql: Sql, place: Address): Promise<OpenRun[]> {
+/** The open runs that answer to one chat or thread, whatever conversations they are in. */
+export async function runsAt(sql: Sql, place: Address): Promise<OpenRun[]> {
   const rows = await sql.all<{ id: number }>(
     `SELECT conversations.id FROM runs JOIN conversations ON conversations.id = conversation
      WHERE ended_at IS NULL AND channel = ? AND chat = ?`,
@@ -57,7 +57,7 @@ export async function guestRunsAt(sql: Sql, place: Address): Promise<OpenRun[]> 
   const runs: OpenRun[] = [];
   for (const { id } of rows) {
     const run = await openRun(sql, id);
-    if (run?.principal.trust === "guest" && samePlace(run.replyTo, place)) runs.push(run);
+    if (run && samePlace(run.replyTo, place)) runs.push(run);
   }
   return runs;
 }

@@ -4,7 +4,9 @@ import { messageOf } from "../text/errors.ts";
 import { Approvals } from "./approvals.ts";
 import { Commands } from "./commands.ts";
 import { Conversations } from "./conversations.ts";
+import { Imports } from "./imports.ts";
 import { Inbox } from "./inbox.ts";
+import { Jobs } from "./jobs.ts";
 import { Journal } from "./journal.ts";
 import { migrate } from "./migrations.ts";
 import { Notes } from "./notes.ts";
@@ -12,6 +14,8 @@ import { Outbox } from "./outbox.ts";
 import { Pairings } from "./pairings.ts";
 import { ProgressMessages } from "./progress-messages.ts";
 import { SqliteDatabase, tryLock } from "./sqlite.ts";
+import { Summaries } from "./summaries.ts";
+import { Tasks } from "./tasks.ts";
 
 /** Whole operations only: no transaction is ever open outside this folder. */
 export interface Store {
@@ -24,6 +28,10 @@ export interface Store {
   commands: Commands;
   pairings: Pairings;
   notes: Notes;
+  summaries: Summaries;
+  tasks: Tasks;
+  jobs: Jobs;
+  imports: Imports;
   close(): Promise<void>;
 }
 
@@ -47,6 +55,10 @@ export async function openStore(folder: string, seat: string): Promise<Store | u
       commands: new Commands(database),
       pairings: new Pairings(database),
       notes: new Notes(database),
+      summaries: new Summaries(database),
+      tasks: new Tasks(database),
+      jobs: new Jobs(database),
+      imports: new Imports(database),
       close: () => database.close().finally(unlock),
     };
   } catch (error) {

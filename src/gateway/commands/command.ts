@@ -3,7 +3,8 @@ import type { Handled } from "../../store/commands.ts";
 import type { Arrival } from "../../store/inbox.ts";
 import type { Store } from "../../store/store.ts";
 import type { Masker } from "../../text/mask.ts";
-import type { Agent } from "../agent.ts";
+import type { Agent } from "../agents/agent.ts";
+import type { Roster } from "../agents/roster.ts";
 
 export interface Invocation {
   arrival: Arrival;
@@ -14,6 +15,8 @@ export interface Invocation {
   /** Whether each person in the chat has a conversation of their own. */
   perSender: boolean;
   channel: Channel;
+  roster: Roster;
+  /** The one that the message was dispatched to. */
   agent: Agent;
   store: Store;
   masker: Masker;

@@ -5,7 +5,7 @@ import { clip, firstLine } from "../../text/clip.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { code } from "../../text/markdown.ts";
 import type { Masker } from "../../text/mask.ts";
-import { BYTES_PER_TOKEN } from "../agent.ts";
+import { BYTES_PER_TOKEN, historyBytes } from "../agents/limits.ts";
 import { type Command, reply, typed } from "./command.ts";
 
 /** Whose text may be gone. */
@@ -21,6 +21,8 @@ const ENDINGS: Readonly<Record<EventOf<"run.ended">["reason"], string>> = {
   round_limit: "reached the limit of tool rounds",
   resume_limit: "was interrupted too often",
   text_lost: "was interrupted, and its text was lost",
+  time_limit: "ran out of time",
+  command_failed: "failed at its command",
   stopped: "was stopped",
 };
 
@@ -64,7 +66,7 @@ function account(run: StoredRun, masker: Masker): string {
   const doing =
     last?.type === "approval.requested"
       ? `is waiting for approval of ${code(last.tool)}`
-      : last?.type === "tool.started"
+      : last?.type === "tool.started" || last?.type === "task.started"
         ? `is running ${code(last.tool)}`
         : "is running";
   const { name } = all(run, "model.requested").at(-1)?.model ?? run.start.model;
@@ -94,17 +96,18 @@ export const why: Command = async (invocation) => {
 };
 
 export const context: Command = async (invocation) => {
-  const { store, arrival, agent, channel } = invocation;
-  const turns = await store.conversations.history(arrival.conversationKey, agent.historyBytes);
-  if (turns.length === 0) return reply(invocation, "This conversation is empty.");
+  const { store, arrival, roster, channel } = invocation;
+  const room = historyBytes(roster.config);
+  const { turns = [], summary } = (await store.conversations.history(arrival.conversationKey, room)) ?? {};
+  if (turns.length === 0 && !summary) return reply(invocation, "This conversation is empty.");
   const run = await store.journal.latest(arrival.conversationKey);
   const tokens = (bytes: number): string => Math.round(bytes / BYTES_PER_TOKEN).toLocaleString("en");
-  const bytes = turns.reduce((sum, turn) => sum + turn.bytes, 0);
+  const bytes = turns.reduce((sum, turn) => sum + turn.bytes, Buffer.byteLength(summary?.text ?? ""));
   const usage = run && all(run, "model.replied").at(-1)?.usage;
   const lines = [
-    `The model is given ${counted(turns.length, "earlier turn")}: about ${tokens(bytes)} of the ${tokens(agent.historyBytes)} tokens kept for history (${Math.round((100 * bytes) / agent.historyBytes)}%).`,
+    `The model is given ${summary ? "a summary and " : ""}${counted(turns.length, "earlier turn")}: about ${tokens(bytes)} of the ${tokens(room)} tokens kept for history (${Math.round((100 * bytes) / room)}%).`,
     usage && `Its last request came to ${counted(usage.inputTokens, "token")}, with the prompt and the tools.`,
-    `When history is full, the oldest turns are left out. ${typed(channel, "clear")} starts afresh.`,
+    `As it grows, the oldest turns are summarised. ${typed(channel, "clear")} starts afresh.`,
   ];
   return reply(invocation, lines.filter(Boolean).join("\n"));
 };

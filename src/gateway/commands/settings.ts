@@ -2,6 +2,7 @@ import { didYouMean } from "../../config/reader.ts";
 import { clip } from "../../text/clip.ts";
 import { messageOf } from "../../text/errors.ts";
 import { code, fenced } from "../../text/markdown.ts";
+import { feedbackMode } from "../agents/presentation.ts";
 import { type Command, type Invocation, reply, typed } from "./command.ts";
 
 const SHARED = "Others share this chat, so only a member can change that.";
@@ -20,11 +21,11 @@ export const clear: Command = (invocation) =>
     : reply(invocation, SHARED);
 
 export const feedback: Command = async (invocation) => {
-  const { store, arrival, agent, channel } = invocation;
+  const { store, arrival, roster, channel } = invocation;
   if (channel.structured) return reply(invocation, "This client is sent every tool call, and chooses what to show.");
   const wanted = invocation.argument.toLowerCase();
   if (wanted !== "default" && !FEEDBACK_MODES.has(wanted)) {
-    const mode = agent.feedbackMode(await store.notes.preferences(arrival.replyTo));
+    const mode = feedbackMode(roster.config, await store.notes.preferences(arrival.replyTo));
     return reply(
       invocation,
       `${FEEDBACK_MODES.get(mode)} To change that, send ${typed(channel, "feedback")} with \`off\`, \`on\`, \`separate\` or \`default\`.`,
@@ -36,19 +37,20 @@ export const feedback: Command = async (invocation) => {
     arrival,
     "feedback",
     choice,
-    FEEDBACK_MODES.get(agent.feedbackMode({ feedback: choice })) ?? "",
+    FEEDBACK_MODES.get(feedbackMode(roster.config, { feedback: choice })) ?? "",
   );
 };
 
 /** Another model spends the operator's money, which reaches beyond a guest's own conversation. */
 export const model: Command = async (invocation) => {
-  const { store, arrival, argument, agent, channel } = invocation;
-  const { names, default: usual } = agent.models;
+  const { store, arrival, argument, roster, agent, channel } = invocation;
+  const { names, fixed, named } = roster.models;
+  const usual = await agent.modelFor({});
   const member = arrival.principal.trust === "member";
   const uses = (name: string): string => `This chat uses ${code(name)}.`;
   if (!argument) {
-    const { name } = agent.modelNamed((await store.notes.preferences(arrival.replyTo)).model).ref;
-    const choices = names.map((each) => `- ${code(each)}${each === usual.ref.name ? " (default)" : ""}`).join("\n");
+    const { name } = await agent.modelFor(await store.notes.preferences(arrival.replyTo));
+    const choices = names.map((each) => `- ${code(each)}${each === usual.name ? " (default)" : ""}`).join("\n");
     const offer =
       member && names.length > 1
         ? ` To change it, send ${typed(channel, "model NAME")} with one of:\n\n${choices}`
@@ -56,18 +58,20 @@ export const model: Command = async (invocation) => {
     return reply(invocation, name || offer ? uses(name || "no model") + offer : "No model is set up.");
   }
   if (!member) return reply(invocation, "Only a member can change the model.");
-  if (agent.models.fixed) return reply(invocation, `${uses(usual.ref.name)} It was set with \`--model\`.`);
+  if (fixed) return reply(invocation, `${uses(usual.name)} It was set with \`--model\`.`);
   const name =
     names.find((each) => each === argument) ?? names.find((each) => each.toLowerCase() === argument.toLowerCase());
-  if (name === usual.ref.name || (!name && argument.toLowerCase() === "default"))
-    return store.commands.prefer(arrival, "model", undefined, uses(usual.ref.name));
+  // With routing on, naming the usual model is how a chat keeps the light one out.
+  const routed = roster.config.agents.defaults.routing.enabled;
+  if ((name === usual.name && !routed) || (!name && argument.toLowerCase() === "default"))
+    return store.commands.prefer(arrival, "model", undefined, uses(usual.name));
   if (!name) {
     const asked = clip(argument, 100);
     const hint = didYouMean(asked, names, code);
     return reply(invocation, `There is no model ${code(asked)}.${hint} ${typed(channel, "model")} lists them.`);
   }
   try {
-    agent.models.named(name);
+    named(name);
   } catch (error) {
     return reply(invocation, `${code(name)} cannot be used.\n${fenced(messageOf(error))}`);
   }

@@ -1,4 +1,5 @@
 import type { Notice, ProgressStep } from "../../bus/messages.ts";
+import type { Cause } from "../../run/causes.ts";
 import type { EventOf, FeedbackSettings, RunEvent } from "../../run/events.ts";
 import { argumentsOf, callsOf, type ToolCall, textOf } from "../../run/messages.ts";
 import type { FailureKind } from "../../run/model.ts";
@@ -14,11 +15,20 @@ type CallStep = Extract<ProgressStep, { kind: "call" }>;
 
 const MAX_REASON_LENGTH = 120;
 
-const RETRY_CAUSES: Readonly<Partial<Record<FailureKind, string>>> = {
+/** Calls that no message in the chat has asked for say whose they are. */
+const HEADINGS: Readonly<Partial<Record<Cause["kind"], string>>> = {
+  task: "A subagent is at work",
+  job: "A scheduled job is at work",
+};
+
+const CAUSES: Readonly<Partial<Record<FailureKind, string>>> = {
   rate_limit: "is rate limited",
   timeout: "timed out",
   network: "could not be reached",
   empty: "gave an empty reply",
+  auth: "refused its key",
+  billing: "has no credit left",
+  not_found: "was not found",
 };
 
 /** Masked first and cut after, or the cut could leave a piece of a secret that no longer looks like one. */
@@ -45,10 +55,15 @@ function resultOf({ outcome, durationMs, body }: EventOf<"tool.finished">, maske
   return { outcome, durationMs, reason };
 }
 
-function retryNote({ failure: failed }: RunState, { until, at }: EventOf<"run.waiting">): string {
-  const cause = (failed && RETRY_CAUSES[failed.failure.kind]) ?? "failed";
+function faultOf({ start, failure: failed }: RunState): string {
+  const cause = (failed && CAUSES[failed.failure.kind]) ?? "failed";
   const status = failed?.failure.status ? ` (${failed.failure.status})` : "";
-  return `The model ${cause}${status}; retrying in ${formatDuration(Math.round(Math.max(0, until - at) / 100) * 100)}`;
+  return `${(start.fallbacks?.length && failed?.model?.name) || "The model"} ${cause}${status}`;
+}
+
+function waitNote(before: RunState, { reason, until, at }: EventOf<"run.waiting">): string {
+  const time = formatDuration(Math.round(Math.max(0, until - at) / 100) * 100);
+  return reason === "pace" ? `Waiting ${time} for the model's rpm limit` : `${faultOf(before)}; retrying in ${time}`;
 }
 
 /** What the chat should show after `event`, given the state `before` it. Returns the same array if nothing changes. */
@@ -58,10 +73,10 @@ export function noticesAfter(
   before: RunState,
   masker: Masker,
 ): readonly Notice[] {
-  const { feedback: settings, streaming, replyTo } = before.start;
+  const { feedback: settings, streaming, replyTo, trigger } = before.start;
   const { at } = event;
   // Text that was streamed has been seen, so it stays even where calls are not shown.
-  if (event.type === "model.replied" && (settings || streaming)) {
+  if (event.type === "model.replied" && (settings || streaming) && trigger.kind !== "task") {
     const markdown = masker.prose(textOf(event.body.message));
     const interim = callsOf(event.body.message).length > 0 && markdown.trim();
     return interim ? [...notices, [{ kind: "interim", markdown, at, closes: true }]] : notices;
@@ -79,8 +94,9 @@ export function noticesAfter(
     if (last && step?.kind === "call" && step.id === call.id)
       return notices.with(-1, last.with(-1, { ...step, ...change }));
     const preview = argumentsPreview(call, settings.maxArgsLength, masker);
+    const heading = notices.length === 0 && HEADINGS[trigger.kind];
     return withStep(
-      notices,
+      heading ? note(heading) : notices,
       { kind: "call", id: call.id, tool: call.name, arguments: preview, at, ...change },
       settings,
     );
@@ -103,7 +119,12 @@ export function noticesAfter(
       return closed(note(`A new message came in${skipped ? `; skipping ${counted(skipped, "call")}` : ""}`));
     }
     case "run.waiting":
-      return note(retryNote(before, event));
+      return note(waitNote(before, event));
+    case "model.requested": {
+      if (!before.failure?.more) return notices;
+      const { name } = event.model;
+      return note(`${faultOf(before)}; trying ${name === before.failure.model?.name ? "its next key or entry" : name}`);
+    }
     case "context.compacted":
       return note("The context window is full; retrying without older messages");
     case "images.dropped":

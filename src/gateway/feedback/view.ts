@@ -54,7 +54,8 @@ export function feedbackView(publish: (message: Outbound) => void, masker: Maske
         // The draft of a last reply stays, for the answer to take over.
         if (event.type !== "model.replied" || after.openCalls.length > 0) draft = undefined;
         const working = !after.end && !awaitsApproval(after);
-        if (working !== typing) publish({ kind: "typing", run, to: after.start.replyTo, on: working });
+        const awaited = after.start.trigger.kind === "message";
+        if (awaited && working !== typing) publish({ kind: "typing", run, to: after.start.replyTo, on: working });
         typing = working;
         if (first || notices !== previous.notices || draft !== previous.draft || after.end) show(after);
         first = false;

@@ -1,0 +1,42 @@
+import type { FailureKind, ModelRef } from "../run/model.ts";
+import { sameRoute } from "../run/model.ts";
+import type { RunState, Setback } from "../run/state.ts";
+
+/** Beyond this, telling the person beats holding their conversation in silence. */
+const MAX_RETRY_AFTER_MS = 5 * 60_000;
+
+const PASSING: ReadonlySet<FailureKind> = new Set(["rate_limit", "timeout", "network", "server", "empty"]);
+const LASTING: ReadonlySet<FailureKind> = new Set(["auth", "billing", "not_found"]);
+
+/** Whether the fault lies with the one who was asked. A fault in the request would follow it to the next. */
+export const failsOver = (kind: FailureKind): boolean => PASSING.has(kind) || LASTING.has(kind);
+
+export const askedIn = ({ start }: RunState, { model }: Pick<Setback, "model">): ModelRef => model ?? start.model;
+
+/** The last word of each entry and key that has failed this round. */
+export function standing(state: RunState): Setback[] {
+  const { setbacks } = state;
+  return setbacks.filter(
+    (setback) => setback === setbacks.findLast((other) => sameRoute(askedIn(state, other), askedIn(state, setback))),
+  );
+}
+
+const readyAt = ({ at, failure }: Setback): number => at + (failure.retryAfterMs ?? 0);
+
+/** Those not to ask now: asked since the last wait, failed for good, or still within their `Retry-After`. */
+export function spent(state: RunState, now: number): ModelRef[] {
+  return standing(state)
+    .filter(({ failure }) => failsOver(failure.kind))
+    .filter((setback) => setback.pass === state.retries || LASTING.has(setback.failure.kind) || readyAt(setback) > now)
+    .map((setback) => askedIn(state, setback));
+}
+
+/** When to go through them again, once none is left. Undefined if waiting would not help, or has been tried enough. */
+export function retryAt(state: RunState, failedAt: number): number | undefined {
+  const { maxRetries, retryBackoffMs } = state.start.settings;
+  const hopes = standing(state).filter(
+    ({ failure: { kind, retryAfterMs = 0 } }) => PASSING.has(kind) && retryAfterMs <= MAX_RETRY_AFTER_MS,
+  );
+  if (hopes.length === 0 || state.retries >= maxRetries) return undefined;
+  return Math.max(failedAt + retryBackoffMs * (state.retries + 1), Math.min(...hopes.map(readyAt)));
+}

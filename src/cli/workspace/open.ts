@@ -1,0 +1,12 @@
+import { sharedSkills } from "../../workspace/skills.ts";
+import { Workspace } from "../../workspace/workspace.ts";
+import type { Setup } from "../setup.ts";
+
+export function workspaceAt({ config, home, env, masker, log }: Setup, root: string): Workspace {
+  const { restrict_to_workspace, allow_read_outside_workspace } = config.agents.defaults;
+  return new Workspace(root, sharedSkills(home, env), {
+    exceptions: !restrict_to_workspace || allow_read_outside_workspace ? "all" : config.tools.allow_read_paths,
+    redact: masker.redact,
+    warn: (message) => log.for("workspace").warn(message),
+  });
+}

@@ -1,0 +1,83 @@
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { AgentConfig } from "../../config/agents.ts";
+import { readJson, valueAt } from "../../config/files.ts";
+import type { Taint } from "../../run/messages.ts";
+import type { Store } from "../../store/store.ts";
+import { counted } from "../../text/amounts.ts";
+import { messageOf } from "../../text/errors.ts";
+import { jobOf } from "../../workspace/picoclaw/jobs.ts";
+import { readSession } from "../../workspace/picoclaw/sessions.ts";
+import type { Setup } from "../setup.ts";
+
+/** Copies one workspace's sessions and jobs into the store. It only reads the files. */
+export class Takeover {
+  sessions = 0;
+  jobs = 0;
+  /** What could not be taken over. */
+  readonly failures: string[] = [];
+  readonly remarks: string[] = [];
+
+  constructor(
+    private readonly setup: Setup,
+    private readonly store: Store,
+    private readonly agent: AgentConfig,
+  ) {}
+
+  async run(): Promise<this> {
+    const folder = join(this.agent.workspace, "sessions");
+    const jobs = join(this.agent.workspace, "cron", "jobs.json");
+    await this.#attempt(folder, async () => {
+      const files = existsSync(folder) ? await readdir(folder, { withFileTypes: true }) : [];
+      const names = files.filter((file) => file.isFile()).map(({ name }) => name);
+      // The newer form first, since a session is taken only once. A job's runs had sessions that nothing goes back to.
+      for (const form of [/\.jsonl$/, /(?<!\.meta)\.json$/])
+        for (const name of names.filter((each) => form.test(each) && !each.startsWith("agent_cron-")))
+          await this.#attempt(join(folder, name), () => this.#session(join(folder, name)));
+    });
+    await this.#attempt(jobs, async () => {
+      const entries = [valueAt((await readJson(jobs)).document, "jobs") ?? []].flat();
+      for (const [index, entry] of entries.entries())
+        await this.#attempt(`Job ${index + 1} of ${jobs}`, () => this.#job(entry));
+    });
+    return this;
+  }
+
+  async #session(path: string): Promise<void> {
+    const { key, summary, turns, sharedOn, corrupt } = await readSession(path, this.setup.masker.redact);
+    if (turns.length === 0 && !summary && corrupt === 0) return;
+    if (turns.length === 0 && !summary) throw new Error("None of its lines is a message.");
+    const taints = this.#taintsOn(sharedOn);
+    const added = await this.store.imports.session({
+      key,
+      summary: summary ? { text: summary, guests: taints.map(() => "*") } : undefined,
+      turns: turns.map((turn) =>
+        turn.map((message) => (message.role === "user" && taints[0] ? { ...message, taints } : message)),
+      ),
+    });
+    this.sessions += Number(added);
+    if (added && corrupt > 0) this.remarks.push(`${path}: passed over ${counted(corrupt, "damaged line")}.`);
+  }
+
+  async #job(entry: unknown): Promise<void> {
+    const { job, stale } = jobOf(entry, this.agent.id, Date.now());
+    // Only the operator could schedule a command there.
+    const added = await this.store.imports.job({ ...job, taints: job.command ? [] : this.#taintsOn(job.to?.channel) });
+    this.jobs += Number(added);
+    if (added && stale)
+      this.remarks.push(
+        `The job ${job.id} is more than a day overdue, so it is disabled. picoclaw cron enable ${job.id} runs it.`,
+      );
+  }
+
+  /** PicoClaw does not record who wrote what, and with such an `allow_from` it let anyone write. */
+  #taintsOn(name: string | undefined): Taint[] {
+    const channel = this.setup.config.channels.find((each) => each.name === name && each.type !== "pico");
+    return channel && (channel.allow_from.length === 0 || channel.allow_from.includes("*")) ? ["guest"] : [];
+  }
+
+  async #attempt(what: string, work: () => Promise<void>): Promise<void> {
+    await work().catch((error: unknown) => this.failures.push(`${what} was not taken over. ${messageOf(error)}`));
+  }
+}

@@ -1,0 +1,162 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { visiblePart } from "../../agent/context.ts";
+import { part } from "../../agent/prompt.ts";
+import { SUMMARY_INSTRUCTIONS } from "../../agent/summary.ts";
+import type { AgentConfig } from "../../config/agents.ts";
+import type { Config } from "../../config/schema.ts";
+import type { RunSettings, RunStarted } from "../../run/events.ts";
+import { newCallId } from "../../run/ids.ts";
+import type { ModelRef, Models } from "../../run/model.ts";
+import type { Principal, Trust } from "../../run/principal.ts";
+import type { Tool } from "../../run/tool.ts";
+import type { NewTurn } from "../../store/conversations.ts";
+import type { History } from "../../store/history.ts";
+import type { InboxMessage } from "../../store/inbox.ts";
+import type { Preferences } from "../../store/notes.ts";
+import type { Instructions, Workspace } from "../../workspace/workspace.ts";
+import type { Venue } from "../venue.ts";
+import { approvalFor } from "./approval-policy.ts";
+import { EMPTY_KIT, type Equipment, type Kit } from "./equipment.ts";
+import { inputOf } from "./input.ts";
+import { ModelChoice } from "./model-choice.ts";
+import { presentationOf } from "./presentation.ts";
+import { promptOf } from "./prompt.ts";
+
+const MAX_STEERING = 10;
+
+const NO_HISTORY: History = { turns: [], abridged: false, revealed: {} };
+
+export interface AgentParts {
+  config: Config;
+  profile: AgentConfig;
+  models: Models;
+  workspace: Workspace;
+  equipment: Equipment;
+  /** Holds a folder for each conversation of guests. */
+  guests: string;
+  /** The other agents that it may give tasks to. */
+  colleagues(): Agent[];
+}
+
+/** The last place where configuration is read: it goes into a run's first event, and the run knows only that. */
+export class Agent {
+  readonly id: string;
+  readonly workspace: Workspace;
+  readonly #choice: ModelChoice;
+
+  constructor(private readonly parts: AgentParts) {
+    this.id = parts.profile.id;
+    this.workspace = parts.workspace;
+    this.#choice = new ModelChoice(parts.config, parts.profile, parts.models);
+  }
+
+  async modelFor({ model }: Preferences): Promise<ModelRef> {
+    return this.#choice.usual({ chat: model, file: (await this.workspace.instructions()).model });
+  }
+
+  async toolsFor({ principal, offered, discovery, body }: RunStarted, signal: AbortSignal): Promise<Tool[]> {
+    const { equipment } = this.parts;
+    if (body.call) return equipment.forCommand.tools;
+    return offered.length > 0 || discovery ? equipment.all(this.#authority(principal), signal) : [];
+  }
+
+  async start(conversationKey: string, turn: NewTurn, venue: Venue, signal: AbortSignal): Promise<RunStarted> {
+    const { config } = this.parts;
+    const { message, preferences } = turn;
+    const { messageId, receivedAt, principal, replyTo, errand, rule, body } = message;
+    const cause = errand?.cause ?? { kind: "message" };
+    const lineage = errand?.lineage ?? { home: conversationKey, depth: 0 };
+    // What recurs would otherwise drag all its earlier runs along.
+    const past = cause.kind === "message" || cause.kind === "result" ? turn.history : NO_HISTORY;
+    const guest = this.#authority(principal) === "guest";
+    // In a shared chat, what a member's tools returned must not be there for a guest to ask about.
+    const history = past.turns.map(({ trust, messages }) =>
+      guest && trust === "member" ? visiblePart(messages) : messages,
+    );
+    const root = guest ? await this.#guestFolder(lineage.home) : this.workspace.root;
+    const instructions = await this.workspace.instructions();
+    const { tools, hidden, withheld, note } = await this.#kit(message, instructions, signal);
+    const command = cause.kind === "job" && cause.command;
+    // Another agent's task runs on that agent's model, whatever the chat has chosen for its own.
+    const chat = cause.kind === "task" && cause.parent.agentId !== this.id ? undefined : preferences.model;
+    const revealed = Object.fromEntries(Object.entries(past.revealed).filter(([name]) => hidden.includes(name)));
+    return {
+      type: "run.started",
+      agentId: this.id,
+      rule,
+      trigger: { ...cause, messageId, receivedAt },
+      source:
+        cause.kind === "task" ? { kind: "parent", run: cause.parent.run, position: cause.parent.position } : undefined,
+      lineage,
+      principal,
+      replyTo,
+      ...presentationOf(config, message, preferences, venue.attachment),
+      // Only the operator can schedule a command, and has approved it by that.
+      approval:
+        command && !body?.taints?.length ? undefined : await approvalFor(config.tools, message, past, tools, venue),
+      ...this.#choice.forRun(message, history.flat(), { chat, file: instructions.model }),
+      settings: this.#settings(venue, cause.kind === "task"),
+      offered: tools.map(({ name }) => name).filter((name) => !hidden.includes(name)),
+      withheld,
+      discovery: hidden.length > 0 ? { ttl: config.tools.mcp.discovery.ttl, hidden, revealed } : undefined,
+      abridged: past.abridged,
+      body: {
+        root,
+        tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
+        prompt:
+          cause.kind === "summary"
+            ? [part("summariser", SUMMARY_INSTRUCTIONS)]
+            : await promptOf({
+                ...{ workspace: this.workspace, instructions, root, guest, cause: cause.kind, toolsNote: note },
+                active: [...this.parts.profile.skills, ...instructions.skills],
+                colleagues: await Promise.all(this.parts.colleagues().map((other) => other.#introduction())),
+                summary: past.summary?.text,
+              }),
+        history,
+        input: inputOf(message),
+        files: body?.files,
+        call: command
+          ? { type: "tool_call", id: newCallId(), name: "exec", arguments: JSON.stringify({ command: body?.text }) }
+          : undefined,
+      },
+    };
+  }
+
+  async #kit({ principal, errand }: InboxMessage, instructions: Instructions, signal: AbortSignal): Promise<Kit> {
+    const { equipment } = this.parts;
+    if (errand?.cause.kind === "summary") return EMPTY_KIT;
+    if (errand?.cause.kind === "job" && errand.cause.command) return equipment.forCommand;
+    return equipment.kit(this.#authority(principal), errand?.lineage.depth ?? 0, instructions, signal);
+  }
+
+  #settings({ attachment }: Venue, task: boolean): RunSettings {
+    const { defaults } = this.parts.config.agents;
+    return {
+      maxTokens: defaults.max_tokens,
+      temperature: defaults.temperature,
+      maxRounds: defaults.max_tool_iterations,
+      maxRetries: defaults.max_llm_retries,
+      retryBackoffMs: defaults.llm_retry_backoff_secs * 1000,
+      maxSteering: defaults.steering_mode === "all" ? MAX_STEERING : 1,
+      maxUpload: Math.min(defaults.max_media_size, attachment.channel.files?.maxUpload ?? 0),
+      timeLimitMs: task ? Math.round(defaults.subturn.default_timeout_minutes * 60_000) : undefined,
+    };
+  }
+
+  async #guestFolder(home: string): Promise<string> {
+    const folder = join(this.parts.guests, home);
+    // If this fails, the tools that need the folder say so; a chat that needs none should still be answered.
+    await mkdir(folder, { recursive: true, mode: 0o700 }).catch(() => {});
+    return folder;
+  }
+
+  async #introduction(): Promise<string> {
+    const { description } = await this.workspace.instructions();
+    return [`- ${this.id}`, this.parts.profile.name, description].filter(Boolean).join(": ");
+  }
+
+  #authority({ trust }: Principal): Trust {
+    return this.parts.config.tools.approval === "nobody" ? "member" : trust;
+  }
+}

@@ -1,0 +1,90 @@
+import type { Config } from "../../config/schema.ts";
+import type { WithheldTool } from "../../run/events.ts";
+import type { Trust } from "../../run/principal.ts";
+import type { Offer, Tool, ToolSource } from "../../run/tool.ts";
+import { type CronOptions, cronTool } from "../../tools/cron/tool.ts";
+import { delegateTool, spawnStatusTool, spawnTool, subagentTool, type TaskOptions } from "../../tools/tasks.ts";
+import type { Toolboxes } from "../../tools/toolbox.ts";
+import type { Instructions } from "../../workspace/workspace.ts";
+
+export interface Kit extends Offer {
+  withheld: WithheldTool[];
+}
+
+const NOTHING: Offer = { tools: [], hidden: [], note: "" };
+
+export const EMPTY_KIT: Kit = { ...NOTHING, withheld: [] };
+
+/** One agent's tools: the built-in ones, those that start other runs, and MCP servers'. */
+export class Equipment {
+  readonly #starters: Tool[];
+  /** Each with the reason why it is off, if it is. */
+  readonly #own: [Tool, string | false][];
+
+  constructor(
+    private readonly config: Config,
+    private readonly toolboxes: Toolboxes,
+    private readonly source: ToolSource | undefined,
+    options: TaskOptions & CronOptions,
+  ) {
+    const off = (key: "spawn" | "subagent" | "spawn_status" | "cron"): string | false =>
+      !config.tools[key].enabled && `tools.${key}.enabled is false`;
+    const [spawn, subagent, delegate] = [spawnTool(options), subagentTool(options), delegateTool(options)];
+    const tasksOff = off("spawn") || off("subagent");
+    this.#starters = [spawn, subagent, delegate];
+    this.#own = [
+      [spawn, tasksOff],
+      [subagent, tasksOff],
+      [delegate, options.others.length === 0 && "no other agent is in subagents.allow_agents"],
+      [spawnStatusTool(options), off("spawn_status")],
+      [cronTool(options), off("cron")],
+    ];
+  }
+
+  /** All that a run could call. Which of them it may is on its record. */
+  async all(trust: Trust, signal: AbortSignal): Promise<Tool[]> {
+    await this.source?.settled(signal);
+    const own = this.#own.flatMap(([tool, off]) => (off ? [] : tool));
+    return [...this.toolboxes[trust].tools, ...own, ...(this.source?.offer().tools ?? [])];
+  }
+
+  /** For a job that is a command. */
+  get forCommand(): Kit {
+    const { tools, withheld } = this.toolboxes.job;
+    const allowed = this.config.tools.cron.allow_command;
+    return {
+      ...NOTHING,
+      tools: tools.filter(({ name }) => allowed && name === "exec"),
+      withheld: allowed ? withheld : [{ name: "exec", reason: "tools.cron.allow_command is false" }],
+    };
+  }
+
+  async kit(
+    trust: Trust,
+    depth: number,
+    { tools: allowed, mcpServers }: Instructions,
+    signal: AbortSignal,
+  ): Promise<Kit> {
+    await this.source?.settled(signal);
+    // A wait that was cut short must not fix the turn's tools for good.
+    if (this.source) signal.throwIfAborted();
+    const offer = this.source?.offer(mcpServers) ?? NOTHING;
+    const unlisted = (name: string): boolean => allowed?.every((each) => each.toLowerCase() !== name) ?? false;
+    const hidden = offer.hidden.filter((name) => !unlisted(name));
+    const whyNot = (tool: Tool): string | false => {
+      const searches = offer.tools.includes(tool) && tool.reach === "own_chat";
+      if (searches ? hidden.length === 0 : unlisted(tool.name)) return "it is not in the tools of AGENT.md";
+      const tooDeep = depth >= this.config.agents.defaults.subturn.max_depth && this.#starters.includes(tool);
+      return tooDeep && "this chain of tasks has reached subturn.max_depth";
+    };
+    const { tools: builtIn, withheld } = this.toolboxes[trust];
+    const kit: Kit = { tools: [], hidden, note: offer.note, withheld: [...withheld] };
+    const on = (tool: Tool): [Tool, false] => [tool, false];
+    for (const [tool, off] of [...builtIn.map(on), ...this.#own, ...offer.tools.map(on)]) {
+      const reason = off || whyNot(tool);
+      if (reason) kit.withheld.push({ name: tool.name, reason });
+      else kit.tools.push(tool);
+    }
+    return kit;
+  }
+}

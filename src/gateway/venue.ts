@@ -1,0 +1,8 @@
+import type { Attachment } from "./attachment.ts";
+import type { Door } from "./door.ts";
+
+/** A channel as a turn needs it. */
+export interface Venue {
+  attachment: Attachment;
+  door: Door;
+}

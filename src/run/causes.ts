@@ -1,0 +1,21 @@
+/** Why a run begins. All but `message` come from the gateway itself, through the same inbox. */
+export type Cause =
+  | { kind: "message" }
+  /** Another run has handed it this. */
+  | { kind: "task"; task: string; background: boolean; parent: { agentId: string; run: string; position: number } }
+  /** A background task of this conversation has ended. */
+  | { kind: "result"; task: string; tool: string }
+  | { kind: "job"; job: string; command: boolean }
+  | { kind: "heartbeat" }
+  /** Its answer stands in for the turns of `conversation` up to the run numbered `through`. */
+  | { kind: "summary"; conversation: number; through: number; guests: string[] };
+
+/** What a run hands down to the runs that it brings about, besides its principal. */
+export interface Lineage {
+  /** The key of the conversation where it all began. A guest's folder and the tasks' limit go by it. */
+  home: string;
+  /** How many tasks lie between a person or a schedule and this run. */
+  depth: number;
+  /** Nobody asked just now, so the chat is not shown the calls. */
+  quiet?: boolean;
+}

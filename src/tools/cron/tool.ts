@@ -1,0 +1,127 @@
+import * as z from "zod/mini";
+import { newCallId } from "../../run/ids.ts";
+import type { Job, JobList, Timing } from "../../run/jobs.ts";
+import { OPERATOR } from "../../run/principal.ts";
+import type { Tool, ToolContext, ToolResult } from "../../run/tool.ts";
+import { clip, firstLine } from "../../text/clip.ts";
+import { defineTool, integer, Refusal, string } from "../define.ts";
+import { described, firstRun } from "./timing.ts";
+
+export interface CronOptions {
+  agentId: string;
+  jobs: JobList;
+  /** At the terminal it sees every job, and what it makes reports to a member's chat. */
+  remote: boolean;
+  allowCommand: boolean;
+}
+
+const MAX_JOBS = { member: 100, guest: 5 };
+
+const optional = (description: string) => z.optional(string(description));
+
+const parameters = {
+  action: z.enum(["add", "list", "get", "update", "remove", "enable", "disable"]),
+  job_id: optional("For all but add and list."),
+  name: optional("A short name."),
+  message: optional("What you will be told when it is due. Nothing else of this conversation comes with it."),
+  at_seconds: integer(0, "Once, this many seconds from now."),
+  every_seconds: integer(0, "Again and again, at this interval."),
+  cron_expr: optional("Again and again, such as 0 9 * * 1-5."),
+  tz: optional("The time zone of cron_expr, such as Europe/Berlin."),
+  command: optional("A shell command in place of message. Only from the terminal."),
+  command_confirm: z.optional(z.boolean()),
+};
+
+type Args = z.infer<z.ZodMiniObject<typeof parameters>>;
+
+/** Models fill the parameters that they do not mean with 0 or nothing. */
+function timingOf({ at_seconds, every_seconds, cron_expr, tz }: Args, before?: Timing): Timing | undefined {
+  if (at_seconds) return { kind: "at", at: Date.now() + at_seconds * 1000 };
+  if (every_seconds) return { kind: "every", everyMs: every_seconds * 1000 };
+  const old = before?.kind === "cron" ? before : undefined;
+  const expr = cron_expr || (tz && old?.expr);
+  return expr ? { kind: "cron", expr, tz: tz || old?.tz } : undefined;
+}
+
+function isVisible({ to, principal: owner }: Job, { principal, replyTo }: ToolContext): boolean {
+  if (principal.trust === "guest" && owner.id !== principal.id) return false;
+  return !to || (to.channel === replyTo.channel && to.chat === replyTo.chat);
+}
+
+function added(args: Args, context: ToolContext, { agentId, remote }: CronOptions): Job {
+  const timing = timingOf(args);
+  const text = args.command || args.message?.trim();
+  if (!timing || !text) throw new Error("add needs a message, and one of at_seconds, every_seconds and cron_expr.");
+  const { principal, replyTo, conversation, taints } = context;
+  return {
+    ...{ id: newCallId(), name: clip(args.name || firstLine(text), 60), timing, text, agentId },
+    ...(remote ? { principal, home: conversation, to: { ...replyTo, quote: undefined } } : { principal: OPERATOR }),
+    command: Boolean(args.command),
+    taints: [...taints],
+    nextRunAt: firstRun(timing, Date.now()),
+  };
+}
+
+function updated(job: Job, args: Args, { taints }: ToolContext): Job {
+  const timing = timingOf(args, job.timing);
+  const text = args.command || args.message?.trim();
+  const nextRunAt = timing && firstRun(timing, Date.now());
+  return {
+    ...job,
+    name: clip(args.name || job.name, 60),
+    ...(timing && { timing, nextRunAt: job.nextRunAt && nextRunAt }),
+    ...(text && { text, command: Boolean(args.command), taints: [...new Set([...job.taints, ...taints])] }),
+  };
+}
+
+/** What a job says is as much somebody else's words when it is read back as when it runs. */
+function shown(jobs: readonly Job[]): ToolResult {
+  const text = jobs.map((job) => JSON.stringify(described(job))).join("\n") || "There are no jobs here.";
+  return { outcome: "ok", text, taints: [...new Set(jobs.flatMap(({ taints }) => taints))] };
+}
+
+export function cronTool(options: CronOptions): Tool {
+  const { jobs, remote, allowCommand } = options;
+  return defineTool({
+    name: "cron",
+    description: "Schedule reminders and recurring work for this chat, and manage them.",
+    reach: "service",
+    repeatable: false,
+    looks: ["list", "get"],
+    parameters,
+    async run(args, context) {
+      const { action, job_id, command } = args;
+      const { principal, taints } = context;
+      if (command && (remote || !allowCommand || taints.includes("web"))) {
+        const why = !allowCommand
+          ? "tools.cron.allow_command is false"
+          : remote
+            ? "this is not the terminal"
+            : "the web has been read";
+        throw new Refusal(`Refused: a command cannot be scheduled, as ${why}.\nSchedule a message that asks for it.`);
+      }
+      const all = await jobs.all();
+      const visible = all.filter((job) => !remote || isVisible(job, context));
+      if (action === "list") return shown(visible);
+      const save = (job: Job): Promise<ToolResult> => jobs.save(job).then(() => shown([job]));
+      if (action === "add") {
+        const limit = MAX_JOBS[principal.trust];
+        if (all.filter((job) => job.principal.id === principal.id).length >= limit)
+          throw new Refusal(`Refused: one person can have ${limit} jobs. Remove one first.`);
+        return save(added(args, context, options));
+      }
+      const job = visible.find(({ id }) => id === job_id);
+      if (!job)
+        throw new Error(
+          `${job_id ? `There is no job ${job_id} here` : `${action} needs a job_id`}. list shows the jobs.`,
+        );
+      if (action === "get") return shown([job]);
+      if (action === "remove") return jobs.remove(job.id).then(() => `Removed ${job.id}.`);
+      if (action === "disable") return save({ ...job, nextRunAt: undefined });
+      if (job.command && remote)
+        throw new Refusal("Refused: a command's job is changed or enabled only from the terminal.");
+      if (action === "update") return save(updated(job, args, context));
+      return save({ ...job, nextRunAt: job.nextRunAt ?? firstRun(job.timing, Date.now()) });
+    },
+  });
+}
