@@ -11,11 +11,14 @@ const EXAMPLE = "add call the plumber to todo.txt, then run wc -l todo.txt, then
 export async function demoCommand(): Promise<void> {
   const setup = await setUp({}, process.stderr);
   const model = defaultModel(setup) ?? demoModel;
-  // The operator's model is borrowed, but their store, workspace and bots are left alone.
+  // The operator's model is borrowed, but their store, workspace, servers and bots are left alone.
   const home = await mkdtemp(join(tmpdir(), "picoclaw-demo-"));
   const { defaults } = setup.config.agents;
   defaults.workspace = join(home, "workspace");
   defaults.tool_feedback.enabled = true;
+  setup.config.agent_list = [{ ...setup.config.agent_list[0], workspace: defaults.workspace }];
+  setup.config.dispatch = [];
+  setup.config.tools.mcp.enabled = false;
   try {
     await mkdir(defaults.workspace);
     await writeFile(join(defaults.workspace, "todo.txt"), "water the plants\nrenew the passport\n");
