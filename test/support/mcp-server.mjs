@@ -18,7 +18,7 @@ const never = () => new Promise(() => {});
 note("pids", process.pid);
 if (existsSync(file("broken"))) throw new Error(`no licence for ${process.env.API_TOKEN} in process ${process.pid}`);
 console.log('Starting up\n{"level":"info"}');
-console.error("listening");
+console.error("\u001b[32mlistening\u001b[0m");
 
 const behaviours = {
   reply: (result) => result,

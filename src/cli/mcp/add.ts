@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import { type Change, editConfig } from "../../config/edit.ts";
-import { type Document, expanded, readJson, valueAt } from "../../config/files.ts";
+import { editConfig } from "../../config/edit.ts";
+import { type Document, expanded } from "../../config/files.ts";
 import { Reader } from "../../config/reader.ts";
 import { mcpServerSchema } from "../../config/tools.ts";
 import { messageOf } from "../../text/errors.ts";
@@ -66,13 +66,7 @@ export async function addCommand(name: string, target: string, args: string[], f
   reader.read(mcpServerSchema, { at: "", files: [{ source: "the command line", values: entry }] });
   if (reader.errors.length > 0) throw new Error(reader.errors.join("\n"));
 
-  const { document } = await readJson(path);
-  // PicoClaw saves an empty section as null, under which nothing can be set.
-  const empty = SERVERS.map((_, index) => SERVERS.slice(0, index + 1)).filter(
-    (at) => valueAt(document, at.join(".")) === null,
-  );
   await editConfig(path, [
-    ...empty.map((at): Change => [at, {}]),
     [["tools", "mcp", "enabled"], true],
     [[...SERVERS, name], entry],
   ]);

@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { formatSize } from "../../text/amounts.ts";
 import { codeOf, messageOf } from "../../text/errors.ts";
@@ -112,7 +113,8 @@ export class ProgramTransport implements Transport {
     this.onclose?.();
   }
 
-  #heard(line: string): void {
+  #heard(coloured: string): void {
+    const line = stripVTControlCharacters(coloured);
     if (!line.trim()) return;
     this.onStderr(line);
     // Node prints the stack, the error's fields and its own version after the line that says what happened.
