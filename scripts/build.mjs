@@ -1,5 +1,16 @@
 import { rm } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { build } from "esbuild";
+
+// The AI SDK uses zod in a way that keeps all of it, every locale included. Were its copy shared with ours, all of
+// that would load at every start. The CommonJS files are a second copy, which loads only with the SDK.
+const ownZodForSdk = {
+  name: "own-zod-for-sdk",
+  setup({ onResolve }) {
+    const path = createRequire(import.meta.url).resolve("zod/v4");
+    onResolve({ filter: /^zod\/v4$/ }, ({ importer }) => (importer.includes("@ai-sdk") ? { path } : undefined));
+  },
+};
 
 await rm("dist", { recursive: true, force: true });
 await build({
@@ -16,6 +27,7 @@ await build({
   keepNames: true,
   // The UMD build of jsonc-parser hides its imports from a bundler.
   alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+  plugins: [ownZodForSdk],
   external: ["@photostructure/sqlite"],
   banner: {
     js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',

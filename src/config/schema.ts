@@ -85,7 +85,7 @@ export const modelSchema = {
     defaultText: "the provider's",
   }),
   tool_schema_transform: optional(oneOf(["simple"]), "Reduce tools' schemas to what a strict server takes."),
-  ...lacking("auth_method"),
+  auth_method: optional(text, "PicoClaw's `oauth` and `token` logins are not read: such an entry needs a key."),
   ...inert("enabled", "streaming", "connect_mode", "workspace", "price"),
 } satisfies Schema;
 

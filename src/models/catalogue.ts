@@ -1,20 +1,30 @@
+import { hash } from "node:crypto";
 import { token, url } from "../config/formats.ts";
 import { didYouMean } from "../config/reader.ts";
 import { type Config, type ModelConfig, REQUEST_TIMEOUT_SECONDS } from "../config/schema.ts";
 import type { Env } from "../config/secrets.ts";
 import type { JsonObject } from "../run/messages.ts";
 import type { ModelRef } from "../run/model.ts";
-import { PROVIDERS, type Provider, providerNamed, variablesOf } from "./providers.ts";
+import { idAt, protocolHeaders, rootOf } from "./addressing.ts";
+import { PROVIDERS, type ProtocolName, type Provider, providerNamed, variablesOf } from "./providers.ts";
+
+export type ThinkingLevel = NonNullable<ModelConfig["thinking_level"]>;
 
 export interface Endpoint {
   ref: ModelRef;
   /** Its place in `model_list`, or -1. The keys of one entry share its `rpm`. */
   entry: number;
   rpm: number;
+  protocol: ProtocolName;
+  /** The same for endpoints that accept each other's signatures. It is stored with replies, and reveals nothing. */
+  signer: string;
   base: string;
+  proxy?: string;
   headers: Record<string, string>;
   timeoutMs: number;
   maxTokensField?: string;
+  thinking?: ThinkingLevel;
+  simpleSchemas: boolean;
   extraBody: JsonObject;
 }
 
@@ -63,10 +73,10 @@ function fromVariable(env: Env, name: string, format: typeof token): string | un
 }
 
 function endpointOf(name: string, entry: Entry, env: Env, userAgent: string): Omit<Endpoint, "entry"> {
-  const { provider, id } = identify(name, entry);
-  if (!provider.base) {
+  const { provider, id: written } = identify(name, entry);
+  if (provider.unsupported) {
     throw new Error(
-      `The model "${name}" uses ${provider.name}, whose protocol this version does not speak. ` +
+      `The model "${name}" uses ${provider.name}, which this version cannot reach: it has only providers that take an API key. ` +
         "If the service has an OpenAI-compatible URL, use the provider openai with that api_base.",
     );
   }
@@ -76,20 +86,36 @@ function endpointOf(name: string, entry: Entry, env: Env, userAgent: string): Om
   const base =
     entry.api_base ?? (entry.api_keys?.length ? undefined : fromVariable(env, variables.base, url)) ?? provider.base;
   const key = entry.api_keys?.[0] ?? (elsewhere ? undefined : fromVariable(env, variables.key, token));
+  if (!base) throw new Error(`The model "${name}" needs api_base in its model_list entry, or ${variables.base}.`);
+  if (!key && /^(oauth|token)$/i.test(entry.auth_method ?? "")) {
+    throw new Error(
+      `The model "${name}" has auth_method ${entry.auth_method}, and this version does not read PicoClaw's logins. Set api_keys in its model_list entry.`,
+    );
+  }
   if (!key && !provider.local && base === provider.base) {
     throw new Error(`The model "${name}" needs an API key. Set ${variables.key}, or api_keys in its model_list entry.`);
   }
+  const { protocol = "chat-completions" } = provider;
+  const root = rootOf(provider, base);
+  const id = idAt(provider, root, written);
+  // Responses seals reasoning for one organisation, and two keys may be of two.
+  const signer = hash("sha256", JSON.stringify([root, id, protocol === "responses" && key])).slice(0, 12);
   return {
     ref: { name, provider: provider.name, id },
     rpm: entry.rpm ?? 0,
-    base: provider.name === "anthropic" && !base.endsWith("/v1") ? `${base}/v1` : base,
+    protocol,
+    signer,
+    base: root,
+    proxy: entry.proxy,
     headers: {
       "user-agent": entry.user_agent ?? userAgent,
-      ...(key && { authorization: `Bearer ${key}` }),
+      ...protocolHeaders(provider, key),
       ...entry.custom_headers,
     },
     timeoutMs: (entry.request_timeout ?? REQUEST_TIMEOUT_SECONDS) * 1000,
     maxTokensField: entry.max_tokens_field,
+    thinking: entry.thinking_level,
+    simpleSchemas: entry.tool_schema_transform === "simple",
     extraBody: entry.extra_body ?? {},
   };
 }

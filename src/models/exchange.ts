@@ -1,4 +1,5 @@
-import http, { type IncomingMessage } from "node:http";
+import { addAbortListener } from "node:events";
+import http, { type Agent, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { createParser } from "eventsource-parser";
 import { formatDuration } from "../text/duration.ts";
@@ -14,10 +15,11 @@ const LINGER_MS = 1000;
 export interface Post {
   url: URL;
   headers: Record<string, string>;
-  body: string;
+  body: string | Uint8Array;
+  agent?: Agent;
   timeoutMs: number;
   signal: AbortSignal;
-  /** Gets the data of each server-sent event, or a plain JSON body whole. Returns true after the last. */
+  /** Gets the data of each server-sent event, or a plain JSON body whole. Returns true once the reply is whole. */
   onData(data: string): boolean;
 }
 
@@ -27,24 +29,29 @@ export class Exchange {
   received = "";
 
   /** Throws a ModelError, or the reason of an aborted signal. */
-  async run({ url, headers, body, timeoutMs, signal, onData }: Post): Promise<void> {
+  async run({ url, headers, body, agent, timeoutMs, signal, onData }: Post): Promise<void> {
+    signal.throwIfAborted();
     const request = (url.protocol === "https:" ? https : http).request(url, {
       method: "POST",
       headers: { "content-type": "application/json", ...headers },
-      signal,
+      agent,
     });
+    // A request that still waits for its proxy has no socket, and says nothing when it is destroyed.
+    const stop = (): void => void request.destroy().emit("error", new Error("stopped"));
+    const listening = addAbortListener(signal, stop);
     let timedOut = false;
     let done = false;
     const giveUp = (): void => {
       timedOut = true;
-      request.destroy();
+      stop();
     };
     let timer = setTimeout(giveUp, timeoutMs);
     // Only events put the timeout off. A provider that is stuck can send keep-alive comments for ever.
     const events = createParser({
       onEvent({ data }) {
+        const whole = onData(data);
         if (done) return;
-        done = onData(data);
+        done = whole;
         clearTimeout(timer);
         timer = setTimeout(giveUp, done ? LINGER_MS : timeoutMs);
       },
@@ -82,6 +89,7 @@ export class Exchange {
       );
     } finally {
       clearTimeout(timer);
+      listening[Symbol.dispose]();
     }
   }
 }

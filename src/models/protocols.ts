@@ -1,7 +1,29 @@
 import type { Model } from "../run/model.ts";
 import type { Endpoint } from "./catalogue.ts";
-import { chatCompletionsModel } from "./chat-completions/model.ts";
+import { type Connection, connectionTo, failedAttempt } from "./connection.ts";
+import type { ProtocolName } from "./providers.ts";
+import { suitedTools } from "./schemas.ts";
 
+const LOADERS: Readonly<Record<ProtocolName, () => Promise<{ modelOver(connection: Connection): Model }>>> = {
+  "chat-completions": () => import("./chat-completions/model.ts"),
+  responses: () => import("./sdk/responses.ts"),
+  anthropic: () => import("./sdk/anthropic.ts"),
+  gemini: () => import("./sdk/gemini.ts"),
+};
+
+/** Loads nothing until its first request. Keep it: it holds the open connections to a proxy. */
 export function modelAt(endpoint: Endpoint): Model {
-  return chatCompletionsModel(endpoint);
+  const { ref, base, protocol, simpleSchemas } = endpoint;
+  const load = async (): Promise<Model> => (await LOADERS[protocol]()).modelOver(await connectionTo(endpoint));
+  let loading: Promise<Model> | undefined;
+  return {
+    ref,
+    complete(request, call) {
+      loading ??= load();
+      return loading.then(
+        (model) => model.complete({ ...request, tools: suitedTools(request.tools, simpleSchemas) }, call),
+        (error: unknown) => failedAttempt(error, new URL(base), ref.id, ""),
+      );
+    },
+  };
 }

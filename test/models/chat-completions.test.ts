@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
 import { endpointsOf } from "../../src/models/catalogue.ts";
-import { chatCompletionsModel } from "../../src/models/chat-completions/model.ts";
 import { retryAfterMs } from "../../src/models/failures.ts";
+import { modelAt } from "../../src/models/protocols.ts";
 import { callsOf, textOf, textParts } from "../../src/run/messages.ts";
 import { containing, test, writeTo } from "../support/harness.ts";
 import { delta } from "../support/model.ts";
@@ -19,7 +19,7 @@ async function endpoint(site, entry, env = {}, name = "test") {
 
 async function complete(site, reply, { messages = [QUESTION], temperature, ...entry } = {}) {
   if (reply) site.model.queue.push(reply);
-  const model = chatCompletionsModel(await endpoint(site, entry));
+  const model = modelAt(await endpoint(site, entry));
   const request = { system: "Be brief.", messages, tools: [], maxTokens: 100, temperature };
   return model.complete(request, { signal: new AbortController().signal, sending: async () => {} });
 }
@@ -183,7 +183,7 @@ describe("failures", () => {
     ["billing", { status: 429, body: { error: { code: "insufficient_quota", message: "x" } } }],
     ["billing", { status: 402 }],
     ["auth", { status: 403 }],
-    ["rejected", { status: 404, body: { error: "model not found, 500 others are" } }],
+    ["not_found", { status: 404, body: { error: "model not found, 500 others are" } }],
     ["context_overflow", { status: 400, body: { error: { type: "exceed_context_size_error", message: "x" } } }],
     [
       "context_overflow",
@@ -272,9 +272,6 @@ describe("finding a model", () => {
   test("what is missing is named", async ({ site }) => {
     await expect(endpoint(site, {}, {}, "tset")).rejects.toThrow(/not in model_list.*Did you mean test\?/);
     await expect(endpoint(site, {}, {}, "groq/llama")).rejects.toThrow("Set GROQ_API_KEY");
-    await expect(endpoint(site, { model: "gemini/flash" })).rejects.toThrow(
-      "uses gemini, whose protocol this version does not speak",
-    );
     await expect(endpoint(site, { provider: "olama" })).rejects.toThrow("Did you mean ollama?");
   });
 });

@@ -3,7 +3,8 @@ import { newCallId } from "../../run/ids.ts";
 import { type AssistantMessage, type JsonObject, type ToolCall, textParts } from "../../run/messages.ts";
 import type { FinishReason, Usage } from "../../run/model.ts";
 import { parsedJson } from "../../text/json.ts";
-import { ModelError, streamedError } from "../failures.ts";
+import { brokenOff, emptyReply, ModelError, streamedError } from "../failures.ts";
+import { toolName } from "../history.ts";
 import { PROTOCOL } from "./request.ts";
 
 const text = z.nullish(z.string());
@@ -84,19 +85,18 @@ export class ReplyReader {
   readonly textSoFar = (): string => withoutThoughts(this.#content).content;
 
   /** Throws a ModelError unless a whole reply, with something in it, has been read. */
-  reply(provider: string): { message: AssistantMessage; finish: FinishReason } {
+  reply(signer: string): { message: AssistantMessage; finish: FinishReason } {
     if (!this.#started && !this.#complete)
       throw new ModelError({ kind: "server" }, "The response is not a chat completion. Check api_base.");
     if (!this.#complete && !this.#finish) throw new ModelError({ kind: "network" }, "The stream ended mid-reply.");
-    if (BROKEN_OFF.has(this.#finish ?? ""))
-      throw new ModelError({ kind: "server" }, `The provider broke the reply off (${this.#finish}).`);
+    if (this.#finish && BROKEN_OFF.has(this.#finish)) throw brokenOff(this.#finish);
     const finish = FINISHES[this.#finish ?? ""] ?? "stop";
     const { thoughts, content } = withoutThoughts(this.#content);
     if (!content.trim() && this.#calls.length === 0) throw emptyReply(finish);
 
     const reasoning = this.#reasoning || thoughts;
     const data = {
-      from: provider,
+      signer,
       ...(this.#reasoningField && { field: this.#reasoningField }),
       ...(this.#details.length > 0 && { details: this.#details }),
     };
@@ -182,16 +182,6 @@ function parseChunk(data: string): z.infer<typeof Chunk> {
 }
 
 function finishedCall({ id, name, arguments: args, extra_content }: PartialCall): ToolCall {
-  // A name that a provider would not accept back would fail every later request.
-  const safeName = name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
   const data = { ...(id && { id }), ...(extra_content && { extra_content }) };
-  return { type: "tool_call", id: newCallId(), name: safeName, arguments: args, provider: { [PROTOCOL]: data } };
-}
-
-function emptyReply(finish: FinishReason): ModelError {
-  if (finish === "filtered")
-    return new ModelError({ kind: "rejected" }, "The provider's content filter withheld the reply.");
-  const why =
-    finish === "length" ? "It reached max_tokens before it wrote anything." : "It held no text and no tool call.";
-  return new ModelError({ kind: "empty" }, why);
+  return { type: "tool_call", id: newCallId(), name: toolName(name), arguments: args, provider: { [PROTOCOL]: data } };
 }
