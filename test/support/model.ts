@@ -44,10 +44,18 @@ export function rounds(...replies) {
   };
 }
 
-function problemWith({ model, messages, tools }) {
+/** What OpenAI and Anthropic ask of a tool's schema. */
+export const isPlainRoot = (schema) =>
+  schema?.type === "object" && !["anyOf", "oneOf", "allOf"].some((key) => key in schema);
+
+function problemWith({ url, body: { model, messages, tools } }) {
+  if (url !== "/v1/chat/completions") return `no route ${url}`;
   if (!model) return "model is missing";
   if (tools?.length === 0) return "tools is empty";
-  if (tools?.some((tool) => tool.function.parameters.type !== "object")) return "parameters is not an object schema";
+  if (tools?.some((tool) => !isPlainRoot(tool.function.parameters))) return "parameters is not an object schema";
+  const replies = messages.filter(({ role }) => role === "assistant");
+  if (model.startsWith("deepseek") && tools && replies.some((reply) => reply.reasoning_content === undefined))
+    return "reasoning_content must be passed back";
   const seen = new Set();
   const unanswered = [];
   for (const { role, content, tool_calls, tool_call_id } of messages) {
@@ -73,9 +81,12 @@ function problemWith({ model, messages, tools }) {
   return unanswered.length > 0 ? "a call without its result" : undefined;
 }
 
-function eventsOf({ text = "", calls: toolCalls = [], finish }, serial) {
-  const pieces = (whole) => whole.match(/[\s\S]{1,200}/gu) ?? [];
+export const pieces = (whole) => whole.match(/[\s\S]{1,200}/gu) ?? [];
+
+function eventsOf({ text = "", calls: toolCalls = [], finish, thought, cached }, serial, record) {
+  record.seal = thought;
   return [
+    ...(thought ? [delta({ reasoning_content: thought })] : []),
     ...pieces(text).map((content) => delta({ content })),
     ...toolCalls.flatMap(([name, args], index) => [
       delta({ tool_calls: [{ index, id: `call_${serial}_${index}`, type: "function", function: { name } }] }),
@@ -84,14 +95,17 @@ function eventsOf({ text = "", calls: toolCalls = [], finish }, serial) {
       ),
     ]),
     delta({}, finish ?? (toolCalls.length > 0 ? "tool_calls" : "stop")),
-    { choices: [], usage: { prompt_tokens: 100, completion_tokens: 10 } },
+    { choices: [], usage: { prompt_tokens: 100, completion_tokens: 10, prompt_cache_hit_tokens: cached } },
     "data: [DONE]",
   ];
 }
 
+export const chatCompletions = { root: "/v1", problemWith, eventsOf };
+
 /**
- * A chat-completions server that refuses what providers refuse, and lists those refusals in `violations`.
- * A reply is `{ text, calls, finish }`, raw `{ events }` (then `end`: "cut" or "hang"), or `{ status, body, headers }`.
+ * A model server, for chat completions unless it is given another `dialect`, that refuses what providers refuse,
+ * and lists those refusals in `violations`. A request's `seal` is what must come back of its reply's `thought`.
+ * A reply is `{ text, calls, finish, thought }`, raw `{ events }` (then `end`: "cut" or "hang"), or `{ status, body, headers }`.
  * With `until`, it waits for that promise first.
  */
 export class LocalModel {
@@ -104,13 +118,13 @@ export class LocalModel {
   recordings = [];
   transcription = { status: 200, body: { text: "What time is it?" } };
 
-  static async start(options) {
-    const model = new LocalModel();
+  static async start({ dialect = chatCompletions, ...options } = {}) {
+    const model = Object.assign(new LocalModel(), { dialect });
     const { url, close } = await serve((request, raw, response) => model.#handle(request, raw, response), {
       ...options,
       read: buffer,
     });
-    return Object.assign(model, { url: `${url}/v1`, close });
+    return Object.assign(model, { url: url + dialect.root, close });
   }
 
   get lastMessages() {
@@ -134,9 +148,10 @@ export class LocalModel {
   async #handle(request, bytes, response) {
     if (request.url === "/v1/audio/transcriptions") return this.#transcribe(request, bytes, response);
     const raw = bytes.toString();
-    const record = { raw, body: JSON.parse(raw), headers: request.headers, at: performance.now(), response: "" };
+    const { url, headers } = request;
+    const record = { url, raw, body: JSON.parse(raw), headers, at: performance.now(), response: "" };
     const serial = this.requests.push(record);
-    const problem = request.url === "/v1/chat/completions" ? problemWith(record.body) : `no route ${request.url}`;
+    const problem = this.dialect.problemWith(record);
     if (problem) {
       this.violations.push(problem);
       return sendJson(response, 400, { error: { message: problem } });
@@ -152,12 +167,13 @@ export class LocalModel {
       return sendJson(response, reply.status, body, reply.headers);
     }
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of reply.events ?? eventsOf(reply, serial)) {
+    for (const event of reply.events ?? this.dialect.eventsOf(reply, serial, record)) {
       if (event.then) {
         await event;
         continue;
       }
-      const line = `${typeof event === "string" ? event : `data: ${JSON.stringify(event)}`}\n\n`;
+      const name = event.type ? `event: ${event.type}\n` : "";
+      const line = `${typeof event === "string" ? event : `${name}data: ${JSON.stringify(event)}`}\n\n`;
       record.response += line;
       response.write(line);
     }
