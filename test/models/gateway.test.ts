@@ -5,8 +5,13 @@ import { calls, says } from "../support/model.ts";
 import { PROTOCOLS, test } from "../support/protocols.ts";
 
 const NAMES = Object.keys(PROTOCOLS);
+/** A summary would take the place of the signed turns. */
 const configure = (site, model_name, model_list) =>
-  site.configure({ feedback: { enabled: false }, defaults: { model_name }, model_list });
+  site.configure({
+    feedback: { enabled: false },
+    defaults: { model_name, summarize_message_threshold: 100 },
+    model_list,
+  });
 
 describe.concurrent("through the gateway", () => {
   test("one chat uses a tool on each protocol, with a restart between, and every signature comes home", async ({
