@@ -11,7 +11,7 @@ RUN npm run build && npm ci --omit=dev --ignore-scripts
 FROM node:24-slim
 # Node as process 1 would never reap the orphans that commands leave behind.
 RUN apt-get update \
- && apt-get install -y --no-install-recommends tini \
+ && apt-get install -y --no-install-recommends tini bubblewrap \
  && rm -rf /var/lib/apt/lists/* \
  && install -d -o node -g node /data
 COPY --from=build /app/package.json /app/package.json

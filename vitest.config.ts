@@ -3,6 +3,8 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    // Those need bubblewrap, and have a config of their own.
+    exclude: ["test/sandbox/**"],
     globalSetup: "test/support/build.ts",
     // Generous on purpose. A limit here catches a hang; no test passes or fails on speed.
     testTimeout: 90_000,

@@ -68,7 +68,7 @@ export async function attach(config: ChannelConfig, setup: Setup): Promise<Attac
   };
 }
 
-export function warnAboutAccess({ config: { channels, tools, agents }, log }: Setup): void {
+export function warnAboutAccess({ config: { channels, tools }, log }: Setup): void {
   if (channels.length === 0)
     log.warn("No channel is enabled. Set PICOCLAW_CHANNELS_TELEGRAM_TOKEN, or enable one in channel_list.");
   for (const channel of channels) {
@@ -86,10 +86,5 @@ export function warnAboutAccess({ config: { channels, tools, agents }, log }: Se
         `${key} admits everyone and tools.approval is "nobody": any stranger has a member's workspace and tools.`,
       );
     }
-  }
-  if (tools.exec.enabled && tools.exec.allow_remote && agents.defaults.restrict_to_workspace) {
-    log.warn(
-      "Commands are not confined: exec starts in the workspace but can reach all that this user can. tools.exec.enabled turns it off.",
-    );
   }
 }

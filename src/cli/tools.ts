@@ -1,8 +1,15 @@
-import { realpath } from "node:fs/promises";
-import { join, sep } from "node:path";
+import { resolve } from "node:path";
+import { secretsIn } from "../config/secrets.ts";
 import type { Trust } from "../run/principal.ts";
+import { Sessions } from "../tools/exec/sessions.ts";
+import { isWithin, realTarget } from "../tools/fence.ts";
+import { privateFilesOf } from "../tools/private-files.ts";
+import { pathOf } from "../tools/sandbox/grants.ts";
+import type { Layer } from "../tools/sandbox/layout.ts";
+import { type Bubblewrap, findSandbox, type NoSandbox } from "../tools/sandbox/probe.ts";
 import { type Toolboxes, toolboxFor } from "../tools/toolbox.ts";
 import type { Setup } from "./setup.ts";
+import { confinementText, searchChoiceOf } from "./tool-facts.ts";
 import { USER_AGENT } from "./version.ts";
 
 export interface Tools extends Toolboxes {
@@ -12,19 +19,54 @@ export interface Tools extends Toolboxes {
   close(): Promise<void>;
 }
 
+function announce(setup: Setup, remote: boolean, sandbox: Bubblewrap | NoSandbox): void {
+  const { config, log } = setup;
+  const { exec, approval, allow_read_paths, allow_write_paths } = config.tools;
+  const search = searchChoiceOf(setup);
+  if (search.warn) log.warn(search.text);
+  if (!exec.enabled || (remote && !exec.allow_remote)) return;
+  const text = confinementText(config, sandbox);
+  if ("program" in sandbox) {
+    log.info(text);
+    for (const pattern of [...allow_read_paths, ...allow_write_paths].filter((each) => !pathOf(each)))
+      log.warn(
+        `${pattern} is not a plain path such as ^/srv/notes/, so it opens files to the file tools but not to commands.`,
+      );
+  } else if (exec.sandbox === "required") log.warn(text);
+  // At the terminal, whoever switched the sandbox off need not hear of it with every question.
+  else if (remote || (exec.sandbox === "auto" && config.agents.defaults.restrict_to_workspace)) {
+    const afterWeb = approval === "nobody" ? "needs no approval, as" : "needs approval unless";
+    log.warn(`${text} A command after fetched web content ${afterWeb} tools.approval is "nobody".`);
+  }
+}
+
+/** A folder counts although it does not exist yet, so that a skill can be added without a restart. */
+async function skillLayers(path: string, { config }: Setup): Promise<Layer[]> {
+  const target = await realTarget(path).catch(() => path);
+  if (target === path) return [{ kind: "read", path }];
+  // A link inside a workspace may be a command's work.
+  if (config.agent_list.some(({ workspace }) => isWithin(path, workspace))) return [];
+  return [
+    { kind: "read", path: target },
+    { kind: "link", path, target },
+  ];
+}
+
 /** `skills` are the folders outside workspaces that hold skills, which members may read. */
-export async function toolsOf(
-  { config, home, env }: Setup,
-  remote: boolean,
-  skills: readonly string[],
-): Promise<Tools> {
-  const guests = join(await realpath(home), "guests");
-  const readable = [guests, ...skills].map((folder) => new RegExp(`^${(folder + sep).replace(/[^\w/]/g, "\\$&")}`));
-  const options = { config, env, userAgent: USER_AGENT, remote, readable };
+export async function toolsOf(setup: Setup, remote: boolean, skills: readonly string[]): Promise<Tools> {
+  const { config, env } = setup;
+  const [own, sandbox, shared] = await Promise.all([
+    privateFilesOf(setup),
+    findSandbox(config, env),
+    Promise.all(skills.map((folder) => skillLayers(resolve(folder), setup))),
+  ]);
+  announce(setup, remote, sandbox);
+  const sessions = new Sessions([...setup.secrets, ...secretsIn(env)]);
+  const options = { config, env, userAgent: USER_AGENT, remote, own, skills: shared.flat(), sandbox, sessions };
   const toolbox = (trust: Trust) => toolboxFor({ ...options, trust });
   const exec = { ...config.tools.exec, timeout_seconds: config.tools.cron.exec_timeout_minutes * 60 };
   return {
-    guests,
+    guests: own.guests,
     member: toolbox("member"),
     guest: toolbox("guest"),
     job: toolboxFor({
@@ -33,6 +75,6 @@ export async function toolsOf(
       trust: "member",
       remote: false,
     }),
-    close: async () => {},
+    close: () => sessions.close(),
   };
 }

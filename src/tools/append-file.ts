@@ -1,6 +1,4 @@
 import { constants } from "node:fs";
-import { mkdir } from "node:fs/promises";
-import { dirname } from "node:path";
 import type { Tool } from "../run/tool.ts";
 import { defineTool, path, string } from "./define.ts";
 import { withFile } from "./files.ts";
@@ -14,8 +12,7 @@ export function appendFileTool(write: Writer): Tool {
     repeatable: false,
     parameters: { path: path(), content: string("The text to add.") },
     async run({ path: given, content }, { root }) {
-      await write(given, root, async (target) => {
-        await mkdir(dirname(target), { recursive: true });
+      await write(given, root, "make", async (target) => {
         await withFile(target, constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT, (file) =>
           file.appendFile(content),
         );

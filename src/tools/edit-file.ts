@@ -32,7 +32,7 @@ export function editFileTool(write: Writer): Tool {
       new_text: string("What to put in its place."),
     },
     async run({ path: given, old_text, new_text }, { root }) {
-      await write(given, root, async (target) => {
+      await write(given, root, "find", async (target) => {
         const content = await withFile(target, constants.O_RDONLY, (file, size) => {
           if (size > MAX_BYTES) throw new Error(`${given} is larger than 16 MiB, the most that edit_file handles.`);
           return file.readFile();

@@ -1,13 +1,19 @@
 import { stat } from "node:fs/promises";
 import * as z from "zod/mini";
-import type { Tool, ToolResult } from "../run/tool.ts";
+import type { Tool, ToolContext, ToolResult } from "../run/tool.ts";
+import type { Access } from "./access.ts";
 import { defineTool, integer, Refusal, string } from "./define.ts";
-import { type Exceptions, locate } from "./fence.ts";
+import { runToEnd } from "./exec/foreground.ts";
+import { KEY_NAMES, pressKeys } from "./exec/keys.ts";
+import type { Sessions } from "./exec/sessions.ts";
 import { explain } from "./files.ts";
-import { type Finished, runShell } from "./shell.ts";
+import type { Confine } from "./sandbox/confine.ts";
 
 export interface ExecOptions {
-  exceptions: Exceptions;
+  access: Access;
+  /** Without it, commands can reach all that the gateway can. */
+  confine?: Confine;
+  sessions: Sessions;
   /** 0 for none. */
   timeoutSeconds: number;
   deny: readonly RegExp[];
@@ -18,66 +24,95 @@ export interface ExecOptions {
 /** A list of what to pass on, since no list of what to hold back could know every name that a key goes by. */
 const INHERITED = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+)$/;
 
-const MAX_OUTPUT = 10_000;
 const MAX_TIMEOUT_SECONDS = 86_400;
 
+const DESCRIPTION =
+  "Run a shell command with sh and return its output. It gets no input, and what it leaves running is ended. " +
+  'With background "true" it runs on, and you get a sessionId for the other actions: poll gives its status, ' +
+  "read its new output, write and send-keys give it input, kill ends it, and list shows all sessions.";
+const CONFINED =
+  " Commands are confined: they see the workspace and installed programs, and have the network. " +
+  "/tmp and ~ are emptied after each command, so keep files in the workspace.";
+
 /** PicoClaw has these as text, and models write them either way. */
-const OFF = z.optional(z.pipe(z.transform(String), z.enum(["false"])));
+const flag = (description: string) =>
+  z.optional(z.pipe(z.transform(String), z.enum(["true", "false"]).check(z.describe(description))));
 
-/** Keeps both ends: a command says what it is doing first, and what went wrong last. */
-function shortened(output: string): string {
-  const characters = [...output];
-  if (characters.length <= MAX_OUTPUT) return output;
-  const [head, tail] = [characters.slice(0, MAX_OUTPUT / 2), characters.slice(-MAX_OUTPUT / 2)];
-  return `${head.join("")}\n[TRUNCATED: the middle of the output is left out]\n${tail.join("")}`;
-}
+const missing = (name: string, action: string): ToolResult => ({
+  outcome: "invalid",
+  text: `Invalid arguments for exec: ${action} needs ${name}.`,
+});
 
-function resultOf({ ended, timedOut }: Finished, output: string, seconds: number): ToolResult {
-  if (ended === 0 && !timedOut) return { outcome: "ok", text: output || "(no output)" };
-  const how = typeof ended === "number" ? `exited with code ${ended}` : `was ended by ${ended}`;
-  const reason = timedOut ? `timed out after ${seconds} s` : how;
-  return { outcome: timedOut ? "timeout" : "failed", text: `${output}\n[Command ${reason}]`.trimStart(), reason };
-}
-
-export function execTool({ exceptions, timeoutSeconds, deny, allow, env }: ExecOptions): Tool {
+export function execTool({ access, confine, sessions, timeoutSeconds, deny, allow, env }: ExecOptions): Tool {
   const cleanEnv = Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) => (value && INHERITED.test(name) ? [[name, value]] : [])),
   );
   const longest = timeoutSeconds || MAX_TIMEOUT_SECONDS;
+
+  async function prepared(script: string, cwd: string, { root }: ToolContext) {
+    const matches = (pattern: RegExp): boolean => new RegExp(pattern, "i").test(script);
+    const rule = allow.some(matches) ? undefined : deny.find(matches);
+    if (rule) {
+      throw new Refusal(
+        `Command blocked by safety guard: it matches ${rule} in tools.exec.custom_deny_patterns.\nThe operator forbids this, so do not try another wording.`,
+      );
+    }
+    const folder = await access.locate(cwd, root);
+    await stat(`${folder}/.`).catch(explain(cwd));
+    return { script, cwd: folder, env: cleanEnv, wrapper: (await confine?.(root, folder)) ?? [] };
+  }
+
   return defineTool({
     name: "exec",
-    description:
-      "Run a shell command with sh and return its output. It gets no input, and what it leaves in the background is ended.",
-    reach: "host",
+    description: confine ? DESCRIPTION + CONFINED : DESCRIPTION,
+    reach: confine ? "sandbox" : "host",
     repeatable: false,
+    looks: ["list", "poll", "read"],
     parameters: {
-      action: z.optional(z.enum(["run"])),
-      command: string("The command.").check(z.minLength(1)),
+      action: z.optional(z.enum(["run", "list", "poll", "read", "write", "kill", "send-keys"])),
+      command: z.optional(string("The command to run.")),
       cwd: z.optional(string("The folder to run in. The default is the workspace.")),
-      timeout: integer(0, `Seconds to allow, at most ${longest}.`),
-      background: OFF,
-      pty: OFF,
+      timeout: integer(0, `Seconds to allow, at most ${longest}. A background command has no limit unless given one.`),
+      background: flag("Whether to return at once."),
+      pty: flag("Only false: there is no terminal."),
+      sessionId: z.optional(string("A background command's id.")),
+      data: z.optional(string("For write. End a line with a newline.")),
+      keys: z.optional(string(`For send-keys, separated by commas: ${KEY_NAMES}.`)),
     },
-    async run({ command, cwd = ".", timeout }, { root, signal, redact }) {
-      const matches = (pattern: RegExp): boolean => new RegExp(pattern, "i").test(command);
-      const rule = allow.some(matches) ? undefined : deny.find(matches);
-      if (rule) {
-        throw new Refusal(
-          `Command blocked by safety guard: it matches ${rule} in tools.exec.custom_deny_patterns.\nThe operator forbids this, so do not try another wording.`,
-        );
+    async run({ action = "run", command, cwd = ".", timeout = 0, background, pty, sessionId, data, keys }, context) {
+      if (action === "run") {
+        if (!command) return missing("command", action);
+        if (pty === "true")
+          throw new Refusal(
+            "pty is not supported: commands get no terminal.\nLeave it out. A background command takes input by write.",
+          );
+        const base = await prepared(command, cwd, context);
+        if (background !== "true")
+          return runToEnd(
+            { ...base, seconds: Math.min(timeout, longest) || timeoutSeconds, takesInput: false },
+            context,
+          );
+        const seconds = Math.min(timeout, MAX_TIMEOUT_SECONDS);
+        return JSON.stringify((await sessions.start({ ...base, seconds, takesInput: true }, context)).state);
       }
-      const folder = await locate(cwd, root, exceptions);
-      await stat(`${folder}/.`).catch(explain(cwd));
-      const seconds = timeout ? Math.min(timeout, longest) : timeoutSeconds;
-      const finished = await runShell({
-        script: command,
-        cwd: folder,
-        env: cleanEnv,
-        timeoutMs: seconds * 1000,
-        signal,
-      });
-      const output = [finished.stdout, finished.stderr && `STDERR:\n${finished.stderr}`].filter(Boolean).join("\n");
-      return resultOf(finished, shortened(redact(output)), seconds);
+      if (action === "list")
+        return JSON.stringify({
+          sessions: sessions.list(context).map(({ state, command }) => ({ ...state, command })),
+        });
+
+      if (!sessionId) return missing("sessionId", action);
+      const session = sessions.find(sessionId, context);
+      if (action === "read") return JSON.stringify(session.read());
+      if (action === "kill") await session.kill();
+      if (action === "write") {
+        if (!data) return missing("data", action);
+        session.write(data);
+      }
+      if (action === "send-keys") {
+        if (!keys) return missing("keys", action);
+        await pressKeys(session, keys);
+      }
+      return JSON.stringify(session.state);
     },
   });
 }

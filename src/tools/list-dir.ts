@@ -1,13 +1,12 @@
 import { readdir } from "node:fs/promises";
 import type { Tool } from "../run/tool.ts";
 import { escapeControls } from "../text/controls.ts";
+import type { Access } from "./access.ts";
 import { defineTool, string } from "./define.ts";
-import { type Exceptions, locate } from "./fence.ts";
-import { explain } from "./files.ts";
 
 const MAX_ENTRIES = 1000;
 
-export function listDirTool(exceptions: Exceptions): Tool {
+export function listDirTool(access: Access): Tool {
   return defineTool({
     name: "list_dir",
     description: "List the files and folders in a folder.",
@@ -15,7 +14,7 @@ export function listDirTool(exceptions: Exceptions): Tool {
     repeatable: true,
     parameters: { path: string('The folder, absolute or relative to the workspace. "." is the workspace.') },
     async run({ path }, { root }) {
-      const entries = await readdir(await locate(path, root, exceptions), { withFileTypes: true }).catch(explain(path));
+      const entries = await access.folder(path, root, (target) => readdir(target, { withFileTypes: true }));
       const lines = entries
         .slice(0, MAX_ENTRIES)
         .map((entry) => `${entry.isDirectory() ? "DIR: " : "FILE:"} ${escapeControls(entry.name)}`);

@@ -1,9 +1,9 @@
 import { constants } from "node:fs";
 import type { FileHandle } from "node:fs/promises";
 import type { Tool, ToolContext } from "../run/tool.ts";
+import type { Access } from "./access.ts";
 import { defineTool, integer, path } from "./define.ts";
-import { type Exceptions, locate } from "./fence.ts";
-import { explain, withFile } from "./files.ts";
+import { withFile } from "./files.ts";
 
 const NEWLINE = 0x0a;
 const common = { name: "read_file", reach: "read_files", repeatable: true } as const;
@@ -52,13 +52,13 @@ async function offsetOfLine(file: FileHandle, line: number, signal: AbortSignal)
   return offset;
 }
 
-export function readFileTool(exceptions: Exceptions, mode: "bytes" | "lines", maxBytes: number): Tool {
+export function readFileTool(access: Access, mode: "bytes" | "lines", maxBytes: number): Tool {
   async function reading(
     given: string,
     { root }: ToolContext,
     read: (file: FileHandle, size: number) => Promise<string>,
   ): Promise<string> {
-    return withFile(await locate(given, root, exceptions), constants.O_RDONLY, read).catch(explain(given));
+    return access.file(given, root, (target) => withFile(target, constants.O_RDONLY, read));
   }
   const description = `Read a text file, up to ${maxBytes} bytes at a time. The first line of the result says whether there is more.`;
   const decoder = new TextDecoder();

@@ -4,11 +4,11 @@ import * as z from "zod/mini";
 import type { Tool } from "../run/tool.ts";
 import { formatSize } from "../text/amounts.ts";
 import { escapeControls } from "../text/controls.ts";
+import type { Access } from "./access.ts";
 import { defineTool, path, Refusal, string } from "./define.ts";
-import { type Exceptions, locate } from "./fence.ts";
-import { explain, withFile } from "./files.ts";
+import { withFile } from "./files.ts";
 
-export function sendFileTool(exceptions: Exceptions): Tool {
+export function sendFileTool(access: Access): Tool {
   return defineTool({
     name: "send_file",
     description: "Send a file to this chat.",
@@ -16,11 +16,15 @@ export function sendFileTool(exceptions: Exceptions): Tool {
     repeatable: true,
     parameters: { path: path(), filename: z.optional(string("The name to show, if not the file's own.")) },
     async run({ path: given, filename }, { root, replyTo, maxUpload, redact }) {
-      const bytes = await withFile(await locate(given, root, exceptions), constants.O_RDONLY, (file, size) => {
-        if (size === 0) throw new Error(`${given} is empty, and chats take no empty file.`);
-        if (size <= maxUpload) return file.readFile();
-        throw new Refusal(`${given} is ${formatSize(size)}, and this chat takes files up to ${formatSize(maxUpload)}.`);
-      }).catch(explain(given));
+      const bytes = await access.file(given, root, (target) =>
+        withFile(target, constants.O_RDONLY, (file, size) => {
+          if (size === 0) throw new Error(`${given} is empty, and chats take no empty file.`);
+          if (size <= maxUpload) return file.readFile();
+          throw new Refusal(
+            `${given} is ${formatSize(size)}, and this chat takes files up to ${formatSize(maxUpload)}.`,
+          );
+        }),
+      );
       // What a tool returns is masked, and a file must be no way around that.
       const text = bytes.toString();
       if (redact(text) !== text) throw new Refusal(`${given} holds one of the gateway's secrets, so it was not sent.`);

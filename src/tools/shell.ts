@@ -1,33 +1,44 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
+import { readdir, readFile } from "node:fs/promises";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export interface Command {
   script: string;
+  /** A program and its arguments that the shell is started through. Empty for none. */
+  wrapper: readonly string[];
   cwd: string;
   env: Record<string, string>;
-  /** 0 for none. */
-  timeoutMs: number;
-  signal: AbortSignal;
+  /** The time limit; 0 for none. */
+  seconds: number;
+  /** Without it the input is /dev/null, since programs such as rg would rather read an empty pipe than files. */
+  takesInput: boolean;
 }
 
 export interface Finished {
-  stdout: string;
-  stderr: string;
   /** An exit code, or the name of the signal that ended it. */
   ended: number | string;
   timedOut: boolean;
 }
 
-/** Kept from each end of a stream. Far more than is shown, so a secret cut here is never part of what is. */
-const KEPT_LENGTH = 65_536;
+export interface Shell {
+  stdin: Writable;
+  /** Both give text. */
+  stdout: Readable;
+  stderr: Readable;
+  /** Resolves after the last output. Never rejects. */
+  finished: Promise<Finished>;
+  kill(): void;
+  /** What Ctrl+C would do in a terminal. */
+  interrupt(): Promise<void>;
+}
 
 /** How long to go on reading after the shell has gone, from a child that left the session and kept the pipes. */
 const DRAIN_MS = 250;
 
 /** Holds the command back until its reaper is in place, so that there is no moment at which a crash would leave it running. */
-const GATE = 'read _ <&3 && exec /bin/sh -c "$1" 3<&-';
+const GATE = 'read _ <&3 && exec "$@" 3<&-';
 
 /**
  * Waits for its input to close, which it does when the gateway dies, then ends the session whose leader is $1. The group
@@ -40,67 +51,94 @@ for pass in 1 2 3 4 5; do
   for stat in $found; do pid=\${stat#/proc/}; kill -s KILL \${pid%/stat}; done
 done`;
 
-function capture(stream: Readable | null): () => string {
-  let head = "";
-  let tail = "";
-  let skipped = false;
-  stream?.setEncoding("utf8").on("data", (text: string) => {
-    if (head.length < KEPT_LENGTH) head += text;
-    else {
-      skipped ||= tail.length + text.length > KEPT_LENGTH;
-      tail = (tail + text).slice(-KEPT_LENGTH);
-    }
-  });
-  return () => `${head}${skipped ? "\n...\n" : ""}${tail}`;
+function send(signal: NodeJS.Signals, pid: number): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It is gone already.
+  }
 }
 
-/** Runs a script in a session of its own, and leaves nothing of that session behind. */
-export async function runShell({ script, cwd, env, timeoutMs, signal }: Command): Promise<Finished> {
+/** Spares the group's leader. A wrapper that died of the signal would take the command with it, handlers unheard. */
+async function interruptFollowers(leader: number): Promise<void> {
+  for (const pid of (await readdir("/proc")).map(Number).filter((each) => each && each !== leader)) {
+    const stat = await readFile(`/proc/${pid}/stat`, "utf8").catch(() => "");
+    const [, , group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (Number(group) === leader) send("SIGINT", pid);
+  }
+}
+
+/** Starts a script in a session of its own, and leaves nothing of that session behind. `signal` covers the start only. */
+export async function startShell(
+  { script, wrapper, cwd, env, seconds, takesInput }: Command,
+  signal: AbortSignal,
+): Promise<Shell> {
   signal.throwIfAborted();
-  const child = spawn("/bin/sh", ["-c", GATE, "sh", script], {
-    cwd,
-    env,
-    detached: true,
-    stdio: ["ignore", "pipe", "pipe", "pipe"],
-  });
+  const child = spawn(
+    "/bin/sh",
+    ["-c", takesInput ? GATE : `${GATE} </dev/null`, "sh", ...wrapper, "/bin/sh", "-c", script],
+    {
+      cwd,
+      env,
+      detached: true,
+      stdio: ["pipe", "pipe", "pipe", "pipe"],
+    },
+  ) as ChildProcessWithoutNullStreams;
   await once(child, "spawn");
-  const [stdout, stderr] = [capture(child.stdout), capture(child.stderr)];
+  const pid = Number(child.pid);
+  const gate = child.stdio[3] as Writable;
+  // A shell that is gone before it has read its input is reported by its exit.
+  for (const input of [gate, child.stdin]) input.on("error", () => {});
   const closed = new Promise((resolve) => child.once("close", resolve));
-  const reaper = spawn("/bin/sh", ["-c", REAPER, "sh", String(child.pid)], {
-    env,
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
-  });
-  const killAll = (): void => {
-    reaper.stdin?.destroy();
-    try {
-      // Also from here, since the command can have killed its reaper.
-      if (child.pid) process.kill(-child.pid, "SIGKILL");
-    } catch {
-      // The group is gone already.
-    }
+  const exited = new Promise<number | string>((resolve) =>
+    child.once("exit", (code, by) => resolve(code ?? String(by))),
+  );
+
+  let reaperInput: Writable | undefined;
+  let killed = false;
+  const kill = (): void => {
+    // Once only: by a later time the id may be another group's.
+    if (killed) return;
+    killed = true;
+    reaperInput?.destroy();
+    // Also from here, since the command can have killed its reaper.
+    send("SIGKILL", -pid);
   };
   let timedOut = false;
   const expire = (): void => {
     timedOut = true;
-    killAll();
+    kill();
   };
-  const timer = timeoutMs > 0 ? setTimeout(expire, timeoutMs) : undefined;
+  const timer = seconds > 0 ? setTimeout(expire, seconds * 1000) : undefined;
+  const finished = exited.then(async (ended) => {
+    clearTimeout(timer);
+    kill();
+    await Promise.race([closed, sleep(DRAIN_MS)]);
+    for (const stream of child.stdio) stream?.destroy();
+    return { ended, timedOut };
+  });
+
   try {
+    // The reaper is not confined, so it must not run a `grep` that a command has left on PATH.
+    const reaper = spawn("/bin/sh", ["-c", REAPER, "sh", String(pid)], {
+      env: wrapper.length > 0 ? { PATH: "/usr/bin:/bin" } : env,
+      detached: true,
+      stdio: ["pipe", "ignore", "ignore"],
+    });
+    reaperInput = reaper.stdin;
     await once(reaper, "spawn");
     signal.throwIfAborted();
-    // A shell that is gone before it has read this is reported by its exit.
-    (child.stdio[3] as Writable).on("error", () => {}).end("\n");
-    const [code, killedBy] = await once(child, "exit", { signal });
-    clearTimeout(timer);
-    killAll();
-    await Promise.race([closed, sleep(DRAIN_MS)]);
-    return { stdout: stdout(), stderr: stderr(), ended: code ?? killedBy, timedOut };
   } catch (error) {
-    killAll();
+    kill();
     throw error;
-  } finally {
-    clearTimeout(timer);
-    for (const stream of child.stdio) stream?.destroy();
   }
+  gate.end("\n");
+  return {
+    stdin: child.stdin,
+    stdout: child.stdout.setEncoding("utf8"),
+    stderr: child.stderr.setEncoding("utf8"),
+    finished,
+    kill,
+    interrupt: async () => (wrapper.length > 0 ? interruptFollowers(pid) : send("SIGINT", -pid)),
+  };
 }

@@ -3,14 +3,22 @@ import type { Env } from "../config/secrets.ts";
 import type { WithheldTool } from "../run/events.ts";
 import type { Trust } from "../run/principal.ts";
 import type { Tool } from "../run/tool.ts";
+import { accessUnder } from "./access.ts";
 import { appendFileTool } from "./append-file.ts";
 import { editFileTool } from "./edit-file.ts";
+import type { Sessions } from "./exec/sessions.ts";
 import { execTool } from "./exec.ts";
 import { listDirTool } from "./list-dir.ts";
 import { messageTool } from "./message.ts";
+import type { PrivateFiles } from "./private-files.ts";
 import { readFileTool } from "./read-file.ts";
+import { confining } from "./sandbox/confine.ts";
+import type { Layer } from "./sandbox/layout.ts";
+import type { Bubblewrap, NoSandbox } from "./sandbox/probe.ts";
+import { chooseEngine } from "./search/choice.ts";
 import { sendFileTool } from "./send-file.ts";
 import { webFetchTool } from "./web-fetch.ts";
+import { webSearchTool } from "./web-search.ts";
 import { writeFileTool } from "./write-file.ts";
 import { writerWithin } from "./writer.ts";
 
@@ -29,26 +37,39 @@ export interface ToolboxOptions {
   trust: Trust;
   /** Whether the person is in a chat, as opposed to at this machine's terminal. */
   remote: boolean;
-  /** Matches the real paths of guests' files and of shared skills, which members may read. */
-  readable?: readonly RegExp[];
+  own: PrivateFiles;
+  /** The folders of shared skills, which members may read. */
+  skills: readonly Layer[];
+  sandbox: Bubblewrap | NoSandbox;
+  sessions: Sessions;
 }
 
-function builtInTools({
-  config: { agents, tools, channels },
-  remote,
-  env,
-  userAgent,
-  trust,
-  readable = [],
-}: ToolboxOptions): [Tool, { enabled: boolean }][] {
-  const { restrict_to_workspace, allow_read_outside_workspace } = agents.defaults;
-  // What the operator opened outside the workspace is for members only.
-  const beyond = (free: boolean, patterns: RegExp[]) => (trust === "guest" ? [] : free ? "all" : patterns);
-  const reading = beyond(
-    !restrict_to_workspace || allow_read_outside_workspace,
-    tools.allow_read_paths.concat(readable),
-  );
-  const writing = beyond(!restrict_to_workspace, tools.allow_write_paths);
+/** What the operator opened outside the workspace is for members only. */
+function boundsOf({ config: { agents, tools }, trust, own, skills, sandbox }: ToolboxOptions) {
+  const { restrict_to_workspace: restricted, allow_read_outside_workspace: readsAll } = agents.defaults;
+  const member = trust === "member";
+  const grants = member
+    ? { read: tools.allow_read_paths, write: tools.allow_write_paths, skills }
+    : { read: [], write: [], skills: [] };
+  const confine = "program" in sandbox ? confining(sandbox, own, grants) : undefined;
+  const access = (free: boolean, patterns: readonly RegExp[], shared: readonly string[]) =>
+    accessUnder({
+      exceptions: member && free ? "all" : patterns,
+      closed: restricted ? own : undefined,
+      shared: member ? shared : [],
+      confined: Boolean(confine),
+    });
+  return {
+    reading: access(!restricted || readsAll, grants.read, [own.guests, ...skills.map(({ path }) => path)]),
+    writing: access(!restricted, grants.write, []),
+    confine,
+  };
+}
+
+function builtInTools(options: ToolboxOptions): [Tool, { enabled: boolean }][] {
+  const { config, remote, env, userAgent, trust, sessions } = options;
+  const { tools, channels } = config;
+  const { reading, writing, confine } = boundsOf(options);
   const write = writerWithin(writing);
   const { exec, web, read_file } = tools;
   const deny = exec.enable_deny_patterns ? exec.custom_deny_patterns : [];
@@ -61,7 +82,9 @@ function builtInTools({
     [listDirTool(reading), tools.list_dir],
     [
       execTool({
-        exceptions: writing,
+        access: writing,
+        confine,
+        sessions,
         timeoutSeconds: exec.timeout_seconds,
         deny,
         allow: exec.custom_allow_patterns,
@@ -86,12 +109,15 @@ function builtInTools({
 function whyWithheld(
   { name, reach }: Tool,
   enabled: boolean,
-  { config, trust, remote }: ToolboxOptions,
+  { config, trust, remote, sandbox }: ToolboxOptions,
 ): string | undefined {
   if (!enabled) return `tools.${name}.enabled is false`;
   if (name === "send_file" && !remote) return "a terminal takes no files";
-  if (reach !== "host") return undefined;
-  if (trust === "guest") return "guests may not run commands";
+  if (reach !== "host" && reach !== "sandbox") return undefined;
+  if ("why" in sandbox) {
+    if (config.tools.exec.sandbox === "required") return `tools.exec.sandbox is required, and ${sandbox.why}`;
+    if (trust === "guest") return "guests may not run commands that are not confined";
+  }
   return remote && !config.tools.exec.allow_remote ? "tools.exec.allow_remote is false" : undefined;
 }
 
@@ -102,6 +128,13 @@ export function toolboxFor(options: ToolboxOptions): Toolbox {
     const reason = whyWithheld(tool, enabled, options);
     if (reason) toolbox.withheld.push({ name: tool.name, reason });
     else toolbox.tools.push(tool);
+  }
+  const { web } = options.config.tools;
+  const { engine } = chooseEngine(web);
+  if (engine) toolbox.tools.push(webSearchTool(engine, web, options.userAgent));
+  else {
+    const reason = web.enabled ? "no search engine is enabled and usable" : "tools.web.enabled is false";
+    toolbox.withheld.push({ name: "web_search", reason });
   }
   return toolbox;
 }

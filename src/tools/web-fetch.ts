@@ -14,6 +14,7 @@ export function webFetchTool(options: WebOptions): Tool {
     description: "Fetch a public web page and return its text.",
     reach: "network",
     repeatable: true,
+    brings: "web",
     parameters: {
       url: string("An http or https URL."),
       maxChars: integer(100, `The most characters to return. The default is ${DEFAULT_CHARS}.`),

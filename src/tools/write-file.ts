@@ -17,7 +17,7 @@ export function writeFileTool(write: Writer): Tool {
       overwrite: z.optional(z.boolean().check(z.describe("Must be true to replace a file that exists."))),
     },
     async run({ path: given, content, overwrite }, { root }) {
-      await write(given, root, (target) => {
+      await write(given, root, "make", (target) => {
         if (!overwrite && existsSync(target)) {
           throw new Error(`${given} already exists.\nSet overwrite to true to replace it.`);
         }

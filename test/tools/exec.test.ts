@@ -1,89 +1,87 @@
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { expect } from "vitest";
-import { containing, test, writeTo } from "../support/harness.ts";
-import { eventually } from "../support/http.ts";
+import { Masker } from "../../src/text/mask.ts";
+import { StreamMask } from "../../src/tools/exec/stream-mask.ts";
+import { pathOf } from "../../src/tools/sandbox/grants.ts";
+import { containing, MEMBER, test, writeTo } from "../support/harness.ts";
 import { calls, rounds, says } from "../support/model.ts";
-import { isRunning } from "../support/processes.ts";
-import { SECRET, toolsIn } from "../support/tools.ts";
+import { toolsIn } from "../support/tools.ts";
+import { execCases } from "./exec-cases.ts";
+
+execCases("off");
+
+const onLinux = (why) => (process.platform === "linux" ? why : "bubblewrap needs Linux");
+
+/** An environment whose PATH has nothing but this script as bwrap, if there is one. */
+function withBwrap(folder, sandbox, script) {
+  if (script) {
+    writeTo(join(folder, "bin/bwrap"), `#!/bin/sh\n${script}`);
+    chmodSync(join(folder, "bin/bwrap"), 0o755);
+  }
+  return { env: { PATH: join(folder, "bin"), PICOCLAW_TOOLS_EXEC_SANDBOX: sandbox } };
+}
 
 test.for([
-  ['echo "example.com/a?T"', "ok", "example.com/a?T\n"],
-  ["node skills/a/test.js", "ok", "ran\n"],
-  ["x=$(echo kill); echo `echo $x`", "ok", "kill\n"],
-  ["cat; sleep 0.1 & wait", "ok", "(no output)"],
-  ["echo out; echo err >&2; exit 3", "failed", "out\n\nSTDERR:\nerr\n\n[Command exited with code 3]"],
-  ["kill -9 $$", "failed", "[Command was ended by SIGKILL]"],
-])("%s", async ([command, outcome, text], { folder }) => {
-  const { root, use } = await toolsIn(folder);
-  writeTo(join(root, "skills/a/test.js"), 'console.log("ran")');
-  expect(await use("exec", { command })).toMatchObject({ outcome, text });
+  ["bwrap is not on PATH: install the bubblewrap package", undefined],
+  ["bwrap fails (bwrap: No permissions)", "echo 'bwrap: No permissions' >&2; exit 1"],
+  ["bwrap fails (it did not isolate a trial command)", "exit 0"],
+])("start-up says that %s, and commands run unconfined", async ([why, script], { site }) => {
+  site.model.script = rounds(calls("exec", { command: "echo ran" }), says("Done."));
+  const { stdout } = await site.configure().gateway([], withBwrap(site.folder, "auto", script));
+  const line = stdout.split("\n").find((each) => /\[WARN\].*Commands are not confined/.test(each));
+  expect(line).toContain(onLinux(why));
+  expect(line).toContain('A command after fetched web content needs approval unless tools.approval is "nobody".');
+  site.telegram.say(MEMBER, "Go");
+  await site.answered(MEMBER, "Done.");
+  expect(site.model.results).toEqual(["ran\n"]);
 });
 
-test("action may be run or left out, and cwd stays in the workspace", async ({ folder }) => {
-  const { root, use } = await toolsIn(folder);
-  writeTo(join(root, "sub/f"), "");
-  expect((await use("exec", { action: "run", command: "pwd", cwd: "sub", background: "false", pty: false })).text).toBe(
-    `${root}/sub\n`,
-  );
-  expect(await use("exec", { action: "poll", command: "pwd" })).toMatchObject({
-    outcome: "invalid",
-    text: containing('expected "run"'),
-  });
-  expect(await use("exec", { command: "pwd", cwd: ".." })).toMatchObject({
-    outcome: "denied",
-    text: containing(".. is outside the workspace"),
-  });
-  expect((await use("exec", { command: "pwd", cwd: "nope" })).text).toBe("nope does not exist.");
-});
-
-test("a refusal says what was refused and why", async ({ folder }) => {
-  const { use } = await toolsIn(folder, {
-    tools: { exec: { custom_deny_patterns: ["^echo"], custom_allow_patterns: ["fine$"] } },
-  });
-  expect(await use("exec", { command: "ECHO no" })).toMatchObject({
-    outcome: "denied",
-    text: containing("Command blocked by safety guard: it matches /^echo/ in tools.exec.custom_deny_patterns"),
-  });
-  expect((await use("exec", { command: "echo fine" })).text).toBe("fine\n");
+test("unconfined, exec reaches the host and is for members and jobs", async ({ folder }) => {
+  const { all } = await toolsIn(folder, {}, withBwrap(folder, "auto"));
+  for (const { tools } of [all.member, all.job])
+    expect(tools.find(({ name }) => name === "exec")).toMatchObject({ reach: "host", looks: ["list", "poll", "read"] });
+  expect(all.guest.withheld).toEqual([{ name: "exec", reason: containing("not confined") }]);
 });
 
 test.for([
-  [{ timeout_seconds: 1 }, 9999],
-  [{ timeout_seconds: 0 }, 1],
-])("with %j and timeout %d, a command and its children end after a second", async ([exec, timeout], { folder }) => {
-  const { use } = await toolsIn(folder, { tools: { exec } });
-  const { outcome, text } = await use("exec", { command: "trap '' TERM; sleep 600 & echo $!; wait", timeout });
-  expect([outcome, text]).toEqual(["timeout", expect.stringMatching(/^\d+\n\n\[Command timed out after 1 s\]$/)]);
-  await eventually(() => expect(isRunning(Number.parseInt(text, 10))).toBe(false));
+  [true, onLinux("bwrap is not on PATH")],
+  [false, "agents.defaults.restrict_to_workspace is false"],
+])(
+  "a required sandbox that is missing withholds exec (restricted: %s)",
+  async ([restrict_to_workspace, why], { folder }) => {
+    const settings = { agents: { defaults: { restrict_to_workspace } } };
+    const { all, warnings } = await toolsIn(folder, settings, withBwrap(folder, "required"));
+    for (const { withheld } of [all.member, all.guest, all.job])
+      expect(withheld).toContainEqual({ name: "exec", reason: `tools.exec.sandbox is required, and ${why}` });
+    expect(warnings).toEqual([containing(`exec is not offered, because a sandbox is required and ${why}`)]);
+  },
+);
+
+test.for([
+  ["^/srv/notes/", "/srv/notes"],
+  ["^/srv/my notes(/|$)", "/srv/my notes"],
+  ["/srv/a\\.b/.*", "/srv/a.b"],
+  ["^/srv/.cache(?:/.*)?$", "/srv/.cache"],
+  ["\\.txt$", undefined],
+  ["^/srv/.*\\.txt$", undefined],
+  ["^/srv/(a|b)/", undefined],
+  [".*", undefined],
+])("the pattern %s names the path %s", ([pattern, path]) => {
+  expect(pathOf(new RegExp(pattern))).toBe(path);
 });
 
-test("a background child that keeps the output open does not hold the tool, and ends with it", async ({ folder }) => {
-  const { use } = await toolsIn(folder);
-  const { outcome, text } = await use("exec", { command: "sleep 600 & echo $!" });
-  expect(outcome).toBe("ok");
-  await eventually(() => expect(isRunning(Number(text))).toBe(false));
-});
-
-test("a child in a process group of its own ends too", async ({ folder }) => {
-  const { use } = await toolsIn(folder);
-  const { outcome, text } = await use("exec", { command: "bash -c 'set -m; sleep 600 & echo $!; wait'", timeout: 2 });
-  expect(outcome).toBe("timeout");
-  await eventually(() => expect(isRunning(Number.parseInt(text, 10))).toBe(false));
-});
-
-test("long output keeps both ends, whole characters, and no half of a secret", async ({ folder }) => {
-  const { root, use } = await toolsIn(folder);
-  writeTo(join(root, "f"), `${"😀".repeat(4990)}${SECRET}${"é".repeat(2_000_000)}END`);
-  expect((await use("exec", { command: "cat f" })).text).toBe(
-    `${"😀".repeat(4990)}[FILTERED]\n[TRUNCATED: the middle of the output is left out]\n${"é".repeat(4997)}END`,
+test("however output is cut into pieces, it is masked like the whole", () => {
+  const secrets = ["key-1234", "key-1234-longer", 'sp ace/"é"-k'];
+  const { redact } = new Masker(secrets);
+  const words = fc.constantFrom(...secrets, encodeURIComponent(secrets[2]), "key-", "k", " ", "\n");
+  fc.assert(
+    fc.property(fc.array(words), fc.integer({ min: 1, max: 20 }), (parts, size) => {
+      const whole = parts.join("|");
+      const mask = new StreamMask(secrets, redact);
+      const pieces = whole.match(new RegExp(`.{1,${size}}`, "gs")) ?? [];
+      expect(pieces.map((piece) => mask.pass(piece)).join("") + mask.end()).toBe(redact(whole));
+    }),
   );
-});
-
-test("a command inherits nothing of the gateway's environment but the basics", async ({ site }) => {
-  site.model.script = rounds(calls("exec", { command: "env" }), says("Done."));
-  await site
-    .configure()
-    .run(["agent", "-m", "Go"], { env: { OPENAI_API_KEY: "short", SOMETHING_ELSE: "x", LANG: "C.UTF-8" } });
-  const names = site.model.results[0].match(/^\w+(?==)/gm).filter((name) => !["PWD", "SHLVL", "_"].includes(name));
-  expect(names.sort()).toEqual(["HOME", "LANG", "PATH"]);
 });

@@ -15,7 +15,7 @@ const ARGS = {
 
 test("the tools have PicoClaw's parameters", async ({ folder }) => {
   const { tools } = await toolsIn(folder);
-  const described = ({ properties, required }) =>
+  const described = ({ properties, required = [] }) =>
     Object.keys(properties)
       .map((name) => (required.includes(name) ? `${name}*` : name))
       .join(" ");
@@ -27,7 +27,8 @@ test("the tools have PicoClaw's parameters", async ({ folder }) => {
     edit_file: "path* old_text* new_text*",
     append_file: "path* content*",
     list_dir: "path*",
-    exec: "action command* cwd timeout background pty",
+    exec: "action command cwd timeout background pty sessionId data keys",
+    web_search: "query* count range",
     web_fetch: "url* maxChars",
   });
 });

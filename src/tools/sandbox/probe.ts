@@ -57,7 +57,7 @@ export async function findSandbox({ agents, agent_list, tools }: Config, env: En
   const userHome = await realpath(homedir()).catch(() => homedir());
   const scratch = ["/tmp", "/var/tmp", ...(userHome === "/" ? [] : [homedir()])];
   const layers = await Promise.all([
-    programLayers(env.PATH, userHome, workspaces),
+    programLayers(env.PATH, userHome, [...workspaces, ...agent_list.map(({ workspace }) => workspace)]),
     ...scratch.map((path) => layersAt(path, "scratch")),
   ]);
   const bubblewrap = { program, layers: layers.flat(), workspaces };

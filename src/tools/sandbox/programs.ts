@@ -46,20 +46,23 @@ async function linkedFrom(folder: string, userHome: string): Promise<string[]> {
   );
 }
 
-async function toolchains(path: string | undefined, userHome: string): Promise<string[]> {
+/** Nothing comes from a workspace, where a command could have left a link to whatever it wants to see. */
+async function toolchains(path: string | undefined, userHome: string, workspaces: readonly string[]): Promise<Layer[]> {
+  const outside = (each: string): boolean => !workspaces.some((workspace) => isWithin(each, workspace));
   // `npm start` puts the .bin folders of the gateway's own packages on PATH.
   const folders = foldersOn(path).filter((folder) => !/^(\/usr)?\/s?bin$|\/node_modules\//.test(folder));
   const found = await Promise.all(
-    folders.map(async (folder) => [
-      folder,
-      ...installationOf(await realpath(folder).catch(() => folder), userHome),
-      ...(await linkedFrom(folder, userHome)),
-    ]),
+    folders.filter(outside).map(async (folder) => {
+      const real = await realpath(folder).catch(() => undefined);
+      if (!real || !outside(real)) return [];
+      return [folder, ...installationOf(real, userHome), ...(await linkedFrom(real, userHome))];
+    }),
   );
-  return [...new Set(found.flat())];
+  const layers = await Promise.all([...new Set(found.flat())].filter(outside).map((each) => layersAt(each, "system")));
+  return layers.filter(([real]) => real && outside(real.path) && !isWithin(userHome, real.path)).flat();
 }
 
-/** What ordinary programs need, read-only. Nothing comes from a workspace, whose commands could have put it there. */
+/** What ordinary programs need, read-only. */
 export async function programLayers(
   path: string | undefined,
   userHome: string,
@@ -67,9 +70,9 @@ export async function programLayers(
 ): Promise<Layer[]> {
   const versioned = (await readdir("/etc").catch(() => [])).filter((name) => VERSIONED_SETTINGS.test(name));
   const system = [...SYSTEM, ...[...SETTINGS, ...versioned].map((name) => join("/etc", name))];
-  const added = (await toolchains(path, userHome)).filter(
-    (each) => !workspaces.some((workspace) => isWithin(each, workspace)),
-  );
-  const layers = await Promise.all([...system, ...added].map((each) => layersAt(each, "system")));
-  return layers.filter(([real]) => real && (SYSTEM.includes(real.path) || !isWithin(userHome, real.path))).flat();
+  const layers = await Promise.all([
+    ...system.map((each) => layersAt(each, "system")),
+    toolchains(path, userHome, workspaces),
+  ]);
+  return layers.flat();
 }

@@ -38,7 +38,7 @@ function pinnedTo(addresses: LookupAddress[]): Dispatcher {
   return new Agent({ connect: { autoSelectFamily: true, lookup: (_host, _options, done) => done(null, addresses) } });
 }
 
-async function bodyOf(response: Response, maxBytes: number): Promise<Buffer> {
+export async function bodyOf(response: Response, maxBytes: number): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   // Counted after decompression, so a small download cannot unpack into a huge one.
