@@ -1,10 +1,10 @@
 import type { EffectiveValue } from "../config/reader.ts";
 import { vendorVariables } from "../models/catalogue.ts";
 import { escapeControls } from "../text/controls.ts";
-import { messageOf } from "../text/errors.ts";
 import { mapLeaves } from "../text/json.ts";
 import { MASK, type Masker } from "../text/mask.ts";
-import { defaultModel, setUp } from "./setup.ts";
+import { modelsInUse } from "./models-in-use.ts";
+import { setUp } from "./setup.ts";
 
 const MAX_COLUMN = 72;
 
@@ -18,11 +18,7 @@ function shownJson({ value, secret }: EffectiveValue, masker: Masker): string {
 export async function configShowCommand({ json }: { json?: boolean }): Promise<void> {
   const setup = await setUp({ warn: true }, process.stderr);
   const { effective, env, path, found, masker, log } = setup;
-  try {
-    defaultModel(setup);
-  } catch (error) {
-    log.for("config").warn(messageOf(error));
-  }
+  for (const { error } of modelsInUse(setup)) if (error) log.for("config").warn(error);
   const vendors = Object.entries(vendorVariables(env)).map(([key, value]) => ({
     key,
     value,

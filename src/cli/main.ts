@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { escapeControls } from "../text/controls.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
 import { addMcpCommands } from "./mcp/commands.ts";
@@ -42,6 +42,40 @@ program
   .command("demo")
   .description("try the gateway in a scratch workspace, with or without a model")
   .action(async () => (await import("./demo.ts")).demoCommand());
+
+program
+  .command("onboard")
+  .alias("o")
+  .description("set up a chat platform, a model and the workspace, and overwrite nothing")
+  .addOption(new Option("--enc").hideHelp())
+  .action(async (flags) => (await import("./onboard/command.ts")).onboardCommand(flags));
+
+program
+  .command("status")
+  .alias("s")
+  .description("report what is configured, without contacting a platform or a model")
+  .option("--json", "print JSON")
+  .action(async (flags) => (await import("./status.ts")).statusCommand(flags));
+
+program
+  .command("doctor")
+  .description("try the tokens, the models and this machine, and say what to mend")
+  .option("--json", "print JSON")
+  .action(async (flags) => (await import("./doctor.ts")).doctorCommand(flags));
+
+program
+  .command("model")
+  .description("list the models, or make one the default")
+  .argument("[name]", "a model_name, or <provider>/<model>")
+  .action(async (name) => (await import("./model.ts")).modelCommand(name))
+  .command("add")
+  .description("add a model of an OpenAI-compatible server, and make it the default")
+  .requiredOption("-b, --api-base <url>", "the root of its API")
+  .requiredOption("-k, --api-key <key>", "its key, which is saved in .security.yml")
+  .option("-m, --model <id>", "the model's id; without it, the server's models are offered")
+  .option("-n, --name <name>", "the entry's model_name", "custom-prefer")
+  .addOption(new Option("--type <type>", "the protocol").choices(["openai-compatible"]).default("openai-compatible"))
+  .action(async (flags) => (await import("./model-add.ts")).modelAddCommand(flags));
 
 program
   .command("config")

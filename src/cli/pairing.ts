@@ -2,14 +2,16 @@ import { join } from "node:path";
 import type { Pairing, Pairings } from "../store/pairings.ts";
 import { openStore } from "../store/store.ts";
 import { escapeControls } from "../text/controls.ts";
+import type { Masker } from "../text/mask.ts";
+import { printRows } from "./printing.ts";
 import { setUp } from "./setup.ts";
 
 /** A running gateway reads pairings from the store at each message, so it needs no word of a change. */
-async function withPairings(use: (pairings: Pairings) => Promise<void>): Promise<void> {
-  const { home } = await setUp({}, process.stderr);
+async function withPairings(use: (pairings: Pairings, masker: Masker) => Promise<void>): Promise<void> {
+  const { home, masker } = await setUp({}, process.stderr);
   const store = await openStore(join(home, "data"), "pairing");
   if (!store) throw new Error("Another picoclaw pairing command is running. Try again.");
-  await use(store.pairings).finally(() => store.close());
+  await use(store.pairings, masker).finally(() => store.close());
 }
 
 const who = ({ channel, sender, name }: Pairing): string => escapeControls(`${channel}:${sender} (${name})`);
@@ -19,26 +21,18 @@ function row({ code, channel, sender, name, expiresAt, pairedAt }: Pairing): str
     pairedAt === null
       ? `waiting, ${Math.ceil((expiresAt - Date.now()) / 60_000)} min left`
       : `paired ${new Date(pairedAt).toISOString().slice(0, 10)}`;
-  return [code, `${channel}:${sender}`, state, name].map(escapeControls);
+  return [code, `${channel}:${sender}`, state, name];
 }
 
 export function listCommand({ json }: { json?: boolean }): Promise<void> {
-  return withPairings(async (pairings) => {
+  return withPairings(async (pairings, masker) => {
     const all = await pairings.list();
     if (json) return console.log(escapeControls(JSON.stringify(all)));
     if (all.length === 0)
       return console.log(
         "Nobody is paired or waiting. With an empty allow_from, a direct message to the bot gets a code.",
       );
-    const rows = [["CODE", "SENDER", "STATE", "NAME"], ...all.map(row)];
-    const width = (column: number): number => Math.max(...rows.map((cells) => cells[column]?.length ?? 0));
-    for (const cells of rows)
-      console.log(
-        cells
-          .map((cell, column) => cell.padEnd(width(column)))
-          .join("  ")
-          .trimEnd(),
-      );
+    printRows([["CODE", "SENDER", "STATE", "NAME"], ...all.map(row)], masker);
   });
 }
 

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import type { JSONPath } from "jsonc-parser";
 import type { Document } from "yaml";
 import { messageOf } from "../text/errors.ts";
-import { readJson, readYaml } from "./files.ts";
+import { readJson, readYaml, withLineFeeds } from "./files.ts";
 import { withoutValue, withValue } from "./json-text.ts";
 import { CONFIG_VERSION } from "./upgrade.ts";
 
@@ -72,7 +72,7 @@ export async function editSecurity(path: string, changes: readonly Change[]): Pr
     mode: 0o600,
     change(text) {
       // In this schema all is text, so what is there is written back as it was spelt.
-      const document = yaml.parseDocument(text.replaceAll("\r\n", "\n"), { schema: "failsafe" }) as Document;
+      const document = yaml.parseDocument(withLineFeeds(text), { schema: "failsafe" }) as Document;
       if (!yaml.isCollection(document.contents)) document.contents = document.createNode({});
       for (const [at, value] of changes) {
         for (const parent of at.slice(1).map((_, end) => at.slice(0, end + 1))) {

@@ -81,11 +81,14 @@ export async function readJson(path: string): Promise<{ document?: Document; dup
   return { document: asDocument(path, tree && parsedValue(tree, source)), duplicates: tree ? duplicateKeys(tree) : [] };
 }
 
+/** The YAML parser does not end a comment at a lone carriage return, and would take a whole file for one. */
+export const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, "\n");
+
 export async function readYaml(path: string): Promise<Document | undefined> {
   const source = await readText(path);
   if (source === undefined) return undefined;
   const { default: yaml } = await import("yaml");
-  const document = yaml.parseDocument(source, { merge: true });
+  const document = yaml.parseDocument(withLineFeeds(source), { merge: true });
   const [error] = document.errors;
   if (error) throw new Error(`${path} is not valid YAML: ${inWords(error.code)} at line ${error.linePos?.[0].line}.`);
   yaml.visit(document, {

@@ -165,6 +165,15 @@ test("a key in .security.yml is read as it is spelt, also through a merge", asyn
   expect(config.model_list.map(({ api_keys }) => api_keys.join())).toEqual(["007,12e45,0x1F", "007,12e45,0x1F", "one"]);
 });
 
+test.for(["\r\n", "\r"])(
+  ".security.yml with a byte-order mark and lines that end in %j is read",
+  async (eol, { folder }) => {
+    const security = ["\ufeff# café", "model_list:", "  café:", "    api_keys: [one]", ""].join(eol);
+    const { config } = await load(folder, { model_list: [{ model_name: "café", model: "m" }] }, { security });
+    expect(config.model_list[0].api_keys).toEqual(["one"]);
+  },
+);
+
 test("what PicoClaw's onboarding writes gets one warning, of what is really missing", async ({ folder }) => {
   const channel = (type, settings) => ({
     ...{ enabled: false, type, allow_from: null, reasoning_channel_id: "", group_trigger: {}, typing: {} },

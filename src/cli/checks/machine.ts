@@ -1,0 +1,91 @@
+import { existsSync } from "node:fs";
+import { mkdtemp, rmdir, stat } from "node:fs/promises";
+import { createServer } from "node:http";
+import { dirname, join, resolve } from "node:path";
+import { objectAt, readJson, readYaml, valueAt } from "../../config/files.ts";
+import { secretsIn } from "../../config/secrets.ts";
+import { listenOn } from "../../server/listen.ts";
+import { tryLock } from "../../store/sqlite.ts";
+import { openStore } from "../../store/store.ts";
+import { codeOf, messageOf } from "../../text/errors.ts";
+import type { Setup } from "../setup.ts";
+import { type Finding, failure, ok, warning } from "./finding.ts";
+
+const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
+
+export async function checkWorkspace(workspace: string): Promise<Finding> {
+  const folder = nearestExisting(workspace);
+  try {
+    await rmdir(await mkdtemp(join(folder, ".doctor-")));
+    return ok(folder === workspace ? `${workspace} is writable.` : `${workspace} will be made at the first start.`);
+  } catch (error) {
+    return failure(
+      `Cannot write in ${folder} (${codeOf(error)}).`,
+      "Make it a folder that this user may write in, or set another workspace.",
+    );
+  }
+}
+
+export async function checkStore(home: string): Promise<Finding> {
+  const folder = join(home, "data");
+  try {
+    const store = await openStore(folder, "doctor");
+    if (!store) return warning("Another picoclaw doctor has it open.", "Try again.");
+    await store.close();
+    return ok(`The store in ${folder} opens.`);
+  } catch (error) {
+    return failure(messageOf(error), `Check the owner of ${folder} and the free space, or restore it from a backup.`);
+  }
+}
+
+function gatewayRunsIn(home: string): boolean {
+  const lock = join(home, "data", "gateway.lock");
+  if (!existsSync(lock)) return false;
+  const unlock = tryLock(lock);
+  unlock?.();
+  return !unlock;
+}
+
+async function healthAt(host: string, port: number): Promise<unknown> {
+  const name = host === "0.0.0.0" || host === "::" ? "localhost" : host.includes(":") ? `[${host}]` : host;
+  return fetch(`http://${name}:${port}/health`, { redirect: "error", signal: AbortSignal.timeout(5000) })
+    .then((response) => response.json())
+    .catch(() => undefined);
+}
+
+/** A gateway that runs knows of faults that a token does not show, such as a refused intent or a second poller. */
+export async function checkPort({ home, config: { gateway } }: Setup): Promise<Finding[]> {
+  const { host, port } = gateway;
+  try {
+    const { address, close } = await listenOn(host, port, createServer);
+    close();
+    return [ok(`${address} is free.`)];
+  } catch (error) {
+    const health = gatewayRunsIn(home) ? await healthAt(host, port) : undefined;
+    const pid = valueAt(health, "pid");
+    if (!pid) return [failure(messageOf(error))];
+    const troubles = Object.entries(objectAt(health, "channels")).flatMap(([name, status]) => {
+      const reason = valueAt(status, "reason");
+      return reason ? [failure(`In that gateway, ${name} is ${valueAt(status, "state")}. ${reason}`)] : [];
+    });
+    return [ok(`This home's gateway is running on ${host}:${port} (pid ${pid}).`), ...troubles];
+  }
+}
+
+export async function checkSecretFiles({ path, securityPath }: Setup): Promise<Finding[]> {
+  const inConfig = secretsIn((await readJson(path)).document).filter(Boolean);
+  const referred = [...inConfig, ...secretsIn(await readYaml(securityPath))].flatMap((secret) =>
+    secret.startsWith("file://") ? [resolve(dirname(path), secret.slice("file://".length).trim())] : [],
+  );
+  const plain = inConfig.some((secret) => !/^(file|enc):\/\//.test(secret));
+  const files = [...new Set([...(plain ? [path] : []), securityPath, ...referred])].filter(existsSync);
+  return Promise.all(
+    files.map(async (file) => {
+      // Windows has no such bits, and reports every file as open to all.
+      const open = process.platform !== "win32" && (await stat(file)).mode & 0o077;
+      return open
+        ? warning(`${file} holds secrets and is open to other users.`, `chmod 600 ${file}`)
+        : ok(`${file} is private.`);
+    }),
+  );
+}

@@ -1,0 +1,102 @@
+import { PassThrough } from "node:stream";
+import { messageOf } from "../text/errors.ts";
+import { Masker } from "../text/mask.ts";
+import { accessWarnings, checkChannel } from "./checks/channel.ts";
+import { type Finding, failure, ok, warning } from "./checks/finding.ts";
+import { checkPort, checkSecretFiles, checkStore, checkWorkspace } from "./checks/machine.ts";
+import { checkModel } from "./checks/model.ts";
+import { probeServers } from "./mcp/probe.ts";
+import { modelsInUse } from "./models-in-use.ts";
+import { printJson, printRows } from "./printing.ts";
+import { type Setup, setUp } from "./setup.ts";
+import { confinementOf, searchChoiceOf } from "./tool-facts.ts";
+
+type Check = Finding & { subject: string };
+
+const MCP_WAIT_MS = 30_000;
+const MARKS = { ok: "✓", warn: "!", fail: "✗" };
+
+/** A check that breaks must not hide the others. */
+async function about(subject: string, work: Finding | Finding[] | Promise<Finding | Finding[]>): Promise<Check[]> {
+  const findings = await Promise.resolve(work).catch((error: unknown) => failure(messageOf(error)));
+  return [findings].flat().map((finding) => ({ subject, ...finding }));
+}
+
+function modelChecks(setup: Setup): Promise<Check[]>[] {
+  const unset = failure("No default model is set.", "Run picoclaw onboard, or picoclaw model <name>.");
+  const each = modelsInUse(setup).flatMap(({ name, roles, endpoints, error }) => {
+    if (error) return about(`model ${name}`, failure(error));
+    if (roles.join() === "voice") return about(`model ${name}`, ok("It is set up. No recording was sent to try it."));
+    return endpoints.map((endpoint, index) =>
+      about(`model ${name}${endpoints.length > 1 ? ` #${index + 1}` : ""}`, checkModel(endpoint, setup.masker)),
+    );
+  });
+  return setup.config.agents.defaults.model_name ? each : [about("model", unset), ...each];
+}
+
+async function mcpChecks(setup: Setup): Promise<Check[]> {
+  return (await probeServers(setup, MCP_WAIT_MS)).map(({ name, tools, error }) => ({
+    subject: `mcp ${name}`,
+    ...(error ? failure(error, `Check tools.mcp.servers.${name}, or disable it.`) : ok(`It offers ${tools} tools.`)),
+  }));
+}
+
+async function checkSandbox(setup: Setup): Promise<Finding> {
+  const { confined, text } = await confinementOf(setup);
+  const { enabled, sandbox } = setup.config.tools.exec;
+  if (confined || !enabled) return ok(text);
+  return sandbox === "required" ? failure(text) : warning(text);
+}
+
+async function checksOf(setup: Setup): Promise<Check[]> {
+  const { config, path, found, warnings, home } = setup;
+  const search = searchChoiceOf(setup);
+  const workspaces = new Set(config.agent_list.map(({ workspace }) => workspace));
+  const checks = await Promise.all([
+    about("config", ok(found ? `${path} loads.` : `There is no ${path}, so the environment and the defaults hold.`)),
+    about(
+      "config",
+      warnings.map((text) => warning(text, "Correct or remove it.")),
+    ),
+    about(
+      "access",
+      accessWarnings(setup).map((text) => warning(text)),
+    ),
+    ...config.channels.map((channel) => about(`channel ${channel.name}`, checkChannel(channel))),
+    ...modelChecks(setup),
+    mcpChecks(setup),
+    about("search", search.warn ? warning(search.text) : ok(search.text)),
+    about("sandbox", checkSandbox(setup)),
+    ...[...workspaces].map((workspace) => about("workspace", checkWorkspace(workspace))),
+    about("store", checkStore(home)),
+    about("port", checkPort(setup)),
+    about("secrets", checkSecretFiles(setup)),
+  ]);
+  return checks.flat();
+}
+
+async function examine(): Promise<{ checks: Check[]; masker: Masker }> {
+  let setup: Setup;
+  try {
+    // The report has the warnings, so the log is not shown.
+    setup = await setUp({}, new PassThrough().resume());
+  } catch (error) {
+    const lines = messageOf(error).split("\n");
+    const findings = (lines.length > 1 ? lines.slice(1) : lines).map((line) => failure(line.trim()));
+    return { checks: await about("config", findings), masker: new Masker([]) };
+  }
+  return { checks: await checksOf(setup), masker: setup.masker };
+}
+
+export async function doctorCommand({ json }: { json?: boolean }): Promise<void> {
+  const { checks, masker } = await examine();
+  const count = (state: Finding["state"]): number => checks.filter((check) => check.state === state).length;
+  if (count("fail") > 0) process.exitCode = 1;
+  if (json) return printJson({ ok: count("fail") === 0, checks }, masker);
+  const rows = checks.flatMap((check) => [
+    [`${MARKS[check.state]} ${check.subject}`, check.text],
+    ...(check.state !== "ok" && check.remedy ? [["", `→ ${check.remedy}`]] : []),
+  ]);
+  printRows(rows, masker);
+  console.log(`\n${count("fail") || "Nothing is"} broken, ${count("warn")} to look at.`);
+}

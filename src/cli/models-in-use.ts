@@ -1,0 +1,65 @@
+import type { LoadedConfig } from "../config/load.ts";
+import { type Endpoint, endpointsOf } from "../models/catalogue.ts";
+import { PROVIDERS, variablesOf } from "../models/providers.ts";
+import { messageOf } from "../text/errors.ts";
+import { USER_AGENT } from "./version.ts";
+
+type Sources = Pick<LoadedConfig, "config" | "env">;
+
+/** With an `error` it cannot be used, and has no endpoints. */
+export interface Resolved {
+  name: string;
+  endpoints: Endpoint[];
+  error?: string;
+}
+
+export function resolveModel({ config, env }: Sources, name: string, standsInFor?: string): Resolved {
+  try {
+    return { name, endpoints: endpointsOf(name, config, env, USER_AGENT, standsInFor) };
+  } catch (error) {
+    return { name, endpoints: [], error: messageOf(error) };
+  }
+}
+
+/** What the name would mean if no key were lacking. Not for making calls. */
+export function resolveKeyless({ config, env }: Sources, name: string): Resolved {
+  const standIns = Object.fromEntries(PROVIDERS.map((provider) => [variablesOf(provider).key, "none"]));
+  return resolveModel({ config, env: { ...standIns, ...env } }, name);
+}
+
+const hasKey = ({ headers }: Endpoint): boolean => Object.keys(headers).some((name) => /authorization|key/.test(name));
+
+export const keyCount = ({ endpoints }: Resolved): number => endpoints.filter(hasKey).length;
+
+export function describeModel(model: Resolved): string {
+  const [first] = model.endpoints;
+  if (!first) return `cannot be used. ${model.error}`;
+  const keys = keyCount(model);
+  return `${first.ref.provider}/${first.ref.id}, ${keys === 0 ? "no key needed" : keys === 1 ? "1 key" : `${keys} keys`}`;
+}
+
+/** Every model that the config can send a request to, once, with what it is for. Contacts nothing. */
+export function modelsInUse(sources: Sources): (Resolved & { roles: string[] })[] {
+  const { agents, agent_list, model_list, voice } = sources.config;
+  const { model_name, model_fallbacks, image_model, image_model_fallbacks, routing } = agents.defaults;
+  const chain = (role: string, fallbackRole: string, primary: string, fallbacks: readonly string[]) => {
+    const own = model_list.flatMap((entry) => (entry.model_name === primary ? entry.fallbacks : []));
+    const rest = [...own, ...fallbacks].map((name) => ({ name, role: fallbackRole, standsInFor: primary }));
+    return primary ? [{ name: primary, role, standsInFor: undefined }, ...rest] : [];
+  };
+  const uses = [
+    ...chain("default", "fallback", model_name, model_fallbacks),
+    ...agent_list.flatMap(({ id, model: { primary, fallbacks } }) =>
+      primary || fallbacks
+        ? chain(`agent ${id}`, `fallback of ${id}`, primary || model_name, fallbacks ?? model_fallbacks)
+        : [],
+    ),
+    ...(routing.enabled ? [{ name: routing.light_model, role: "light", standsInFor: model_name }] : []),
+    ...chain("pictures", "fallback for pictures", image_model, image_model_fallbacks),
+    { name: voice.model_name, role: "voice", standsInFor: undefined },
+  ].filter(({ name }) => name);
+  return [...new Set(uses.map(({ name }) => name))].map((name) => {
+    const own = uses.filter((use) => use.name === name);
+    return { ...resolveModel(sources, name, own[0]?.standsInFor), roles: [...new Set(own.map(({ role }) => role))] };
+  });
+}
