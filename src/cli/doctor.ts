@@ -6,7 +6,7 @@ import { type Finding, failure, ok, warning } from "./checks/finding.ts";
 import { checkPort, checkSecretFiles, checkStore, checkWorkspace } from "./checks/machine.ts";
 import { checkModel } from "./checks/model.ts";
 import { probeServers } from "./mcp/probe.ts";
-import { modelsInUse } from "./models-in-use.ts";
+import { defaultName, modelsInUse, withAgentFiles } from "./models-in-use.ts";
 import { printJson, printRows } from "./printing.ts";
 import { type Setup, setUp } from "./setup.ts";
 import { confinementOf, searchChoiceOf } from "./tool-facts.ts";
@@ -22,16 +22,16 @@ async function about(subject: string, work: Finding | Finding[] | Promise<Findin
   return [findings].flat().map((finding) => ({ subject, ...finding }));
 }
 
-function modelChecks(setup: Setup): Promise<Check[]>[] {
+async function modelChecks(setup: Setup): Promise<Check[]> {
   const unset = failure("No default model is set.", "Run picoclaw onboard, or picoclaw model <name>.");
-  const each = modelsInUse(setup).flatMap(({ name, roles, endpoints, error }) => {
+  const each = modelsInUse(await withAgentFiles(setup)).flatMap(({ name, roles, endpoints, error }) => {
     if (error) return about(`model ${name}`, failure(error));
     if (roles.join() === "voice") return about(`model ${name}`, ok("It is set up. No recording was sent to try it."));
     return endpoints.map((endpoint, index) =>
       about(`model ${name}${endpoints.length > 1 ? ` #${index + 1}` : ""}`, checkModel(endpoint, setup.masker)),
     );
   });
-  return setup.config.agents.defaults.model_name ? each : [about("model", unset), ...each];
+  return (await Promise.all(defaultName(setup.config) ? each : [about("model", unset), ...each])).flat();
 }
 
 async function mcpChecks(setup: Setup): Promise<Check[]> {
@@ -63,7 +63,7 @@ async function checksOf(setup: Setup): Promise<Check[]> {
       accessWarnings(setup).map((text) => warning(text)),
     ),
     ...config.channels.map((channel) => about(`channel ${channel.name}`, checkChannel(channel))),
-    ...modelChecks(setup),
+    modelChecks(setup),
     mcpChecks(setup),
     about("search", search.warn ? warning(search.text) : ok(search.text)),
     about("sandbox", checkSandbox(setup)),

@@ -1,5 +1,6 @@
 import { readJson } from "../config/files.ts";
-import { describeModel, resolveKeyless, resolveModel } from "./models-in-use.ts";
+import { escapeControls } from "../text/controls.ts";
+import { describeModel, resolveKeyless, resolveModel, withAgentFiles } from "./models-in-use.ts";
 import { printRows } from "./printing.ts";
 import { type Changes, defaultModelChanges, entryChange, save } from "./saving.ts";
 import { type Setup, setUp } from "./setup.ts";
@@ -24,6 +25,9 @@ export async function saveAsDefault(setup: Setup, name: string, { config, securi
   const notes = await save(setup, { config: [...config, ...defaultModelChanges(document, name)], security });
   console.log(`✓ ${name} is saved as the default model in ${setup.path}. A running gateway needs a restart.`);
   for (const note of notes) console.log(note);
+  const [{ id, model }] = (await withAgentFiles(setup)).config.agent_list;
+  if (model.primary && model.primary !== name)
+    console.log(escapeControls(`The agent ${id} keeps ${model.primary}, which its AGENT.md or agents.list names.`));
 }
 
 export async function modelCommand(given?: string): Promise<void> {

@@ -1,8 +1,11 @@
 import type { LoadedConfig } from "../config/load.ts";
+import type { Config } from "../config/schema.ts";
 import { type Endpoint, endpointsOf } from "../models/catalogue.ts";
 import { PROVIDERS, variablesOf } from "../models/providers.ts";
 import { messageOf } from "../text/errors.ts";
+import type { Setup } from "./setup.ts";
 import { USER_AGENT } from "./version.ts";
+import { workspaceAt } from "./workspace/open.ts";
 
 type Sources = Pick<LoadedConfig, "config" | "env">;
 
@@ -11,6 +14,19 @@ export interface Resolved {
   name: string;
   endpoints: Endpoint[];
   error?: string;
+}
+
+/** Empty if the gateway would have none to start with. */
+export const defaultName = ({ agents, agent_list }: Config): string =>
+  agents.defaults.model_name || agent_list[0].model.primary;
+
+/** Gives each agent the model that its AGENT.md names, which beats the config's. */
+export async function withAgentFiles(setup: Setup): Promise<Setup> {
+  const agents = setup.config.agent_list.map(async (agent) => {
+    const { model } = await workspaceAt(setup, agent.workspace).instructions();
+    return model ? { ...agent, model: { ...agent.model, primary: model } } : agent;
+  });
+  return { ...setup, config: { ...setup.config, agent_list: (await Promise.all(agents)) as Config["agent_list"] } };
 }
 
 export function resolveModel({ config, env }: Sources, name: string, standsInFor?: string): Resolved {
@@ -44,7 +60,10 @@ export function modelsInUse(sources: Sources): (Resolved & { roles: string[] })[
   const { model_name, model_fallbacks, image_model, image_model_fallbacks, routing } = agents.defaults;
   const chain = (role: string, fallbackRole: string, primary: string, fallbacks: readonly string[]) => {
     const own = model_list.flatMap((entry) => (entry.model_name === primary ? entry.fallbacks : []));
-    const rest = [...own, ...fallbacks].map((name) => ({ name, role: fallbackRole, standsInFor: primary }));
+    // PicoClaw's names for an entry's further keys.
+    const rest = [...own, ...fallbacks]
+      .filter((name) => !/__key_\d+$/.test(name))
+      .map((name) => ({ name, role: fallbackRole, standsInFor: primary }));
     return primary ? [{ name: primary, role, standsInFor: undefined }, ...rest] : [];
   };
   const uses = [

@@ -8,13 +8,11 @@ export interface Changes {
   security: Change[];
 }
 
-const DEFAULT_MODEL = ["agents", "defaults", "model_name"];
-
 export function defaultModelChanges(file: Document, name: string): Change[] {
   const { model, model_name } = objectAt(file, "agents.defaults");
   // Beside `providers`, `model` is what `provider` serves. Left empty, the new name would be asked of that provider.
   const kept: Change[] = file.providers && model_name && !model ? [[["agents", "defaults", "model"], model_name]] : [];
-  return [...kept, [DEFAULT_MODEL, name]];
+  return [...kept, [["agents", "defaults", "model_name"], name]];
 }
 
 /** For any OpenAI-compatible server. Under `openai`, an id such as `google/gemma-3` would lose its first part. */
@@ -31,17 +29,13 @@ export async function save({ path, securityPath, env }: LoadedConfig, changes: C
   if (changes.security.length > 0) await editSecurity(securityPath, changes.security);
   if (changes.config.length > 0) await editConfig(path, changes.config);
 
-  const { effective, config } = await loadConfig(env);
+  const { effective } = await loadConfig(env);
   const saved = changes.config.map(([at, value]) => ({
     key: keyOf(at).replace(/^channels\./, "channel_list."),
     value,
   }));
-  const notes = effective.flatMap(({ key, value, source }) => {
+  return effective.flatMap(({ key, value, source }) => {
     const differs = saved.some((each) => each.key === key && JSON.stringify(each.value) !== JSON.stringify(value));
     return differs && source.startsWith(ENV_PREFIX) ? [`${source} overrides the saved ${key} while it is set.`] : [];
   });
-  const [{ id, model }] = config.agent_list;
-  if (model.primary && saved.some(({ key }) => key === keyOf(DEFAULT_MODEL)))
-    notes.push(`The default agent, ${id}, keeps its own model, ${model.primary}, from agents.list.`);
-  return notes;
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { missingTokens } from "./checks/channel.ts";
 import { probeServers } from "./mcp/probe.ts";
-import { describeModel, keyCount, modelsInUse } from "./models-in-use.ts";
+import { describeModel, keyCount, modelsInUse, withAgentFiles } from "./models-in-use.ts";
 import { printJson, printRows } from "./printing.ts";
 import { setUp } from "./setup.ts";
 import { confinementOf, searchChoiceOf } from "./tool-facts.ts";
@@ -14,7 +14,7 @@ function section(title: string, lines: readonly string[], whenEmpty = "none"): s
 }
 
 export async function statusCommand({ json }: { json?: boolean }): Promise<void> {
-  const setup = await setUp({ warn: true }, process.stderr);
+  const setup = await withAgentFiles(await setUp({ warn: true }, process.stderr));
   const { config, path, found, masker } = setup;
   const [commands, mcp] = await Promise.all([confinementOf(setup), probeServers(setup, MCP_WAIT_MS)]);
   const search = searchChoiceOf(setup);

@@ -40,13 +40,14 @@ async function everyPlatform(site, settings = {}) {
 describe.concurrent("picoclaw doctor", () => {
   test("tries every token, and every key of every model in use, and only asks who the bots are", async ({ site }) => {
     const { platforms, channel_list } = await everyPlatform(site);
-    const defaults = { model_fallbacks: ["spare"], routing: { enabled: true, light_model: "light" } };
+    const defaults = { model_fallbacks: ["spare", "test__key_1"], routing: { enabled: true, light_model: "light" } };
     site.configure({
       channel_list,
       defaults,
-      models: ["spare", "light", "unused"],
+      models: ["spare", "light", "own", "unused"],
       model: { api_keys: [API_KEY, "k2"] },
     });
+    site.write("AGENT.md", "---\nmodel: own\n---\n");
     site.model.script = ({ model }) => (model === "light" ? says("", { finish: "length" }) : says("OK"));
     const { ok, fine, warned } = await doctor(site);
     expect(ok).toBe(true);
@@ -61,7 +62,7 @@ describe.concurrent("picoclaw doctor", () => {
         .map(({ body }) => body.model)
         .sort()
         .join(),
-    ).toBe("light,light,spare,spare,test,test");
+    ).toBe("light,light,own,own,spare,spare,test,test");
     expect(platforms.map(({ requests }) => requests.length)).toEqual([1, 1, 2]);
   });
 

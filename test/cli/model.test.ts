@@ -47,6 +47,8 @@ describe.concurrent("picoclaw model", () => {
     });
     expect(saved(site)).toBe(file("c"));
     expect(readdirSync(site.home)).toEqual(["config.json"]);
+    site.write("AGENT.md", "---\nmodel: a\n---\n");
+    expect((await site.run(["model", "b"])).stdout).toContain("The agent main keeps a, which its AGENT.md");
   });
 
   test("refuses a name that means nothing, and always takes local-model", async ({ site }) => {

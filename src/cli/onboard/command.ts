@@ -1,7 +1,7 @@
 import { keyOf } from "../../config/edit.ts";
 import { loadConfig } from "../../config/load.ts";
 import { missingTokens } from "../checks/channel.ts";
-import { resolveModel } from "../models-in-use.ts";
+import { defaultName, resolveModel } from "../models-in-use.ts";
 import { confirm, hasTerminal, intro, log, outro } from "../prompts.ts";
 import { defaultModelChanges, save } from "../saving.ts";
 import { setUp } from "../setup.ts";
@@ -34,8 +34,8 @@ async function carryOut(plan: Plan): Promise<string[]> {
 /** Goes by the files as they now are. */
 async function nextSteps({ setup }: Plan): Promise<{ missing: string[]; next: string[] }> {
   const loaded = await loadConfig(setup.env);
-  const { channels, agents } = loaded.config;
-  const model = agents.defaults.model_name;
+  const { channels } = loaded.config;
+  const model = defaultName(loaded.config);
   const missing = [
     model
       ? resolveModel(loaded, model).error

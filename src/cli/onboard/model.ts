@@ -8,7 +8,7 @@ import { PROVIDERS, providerNamed, variablesOf } from "../../models/providers.ts
 import { Masker } from "../../text/mask.ts";
 import { type Finding, failure } from "../checks/finding.ts";
 import { checkModel } from "../checks/model.ts";
-import { resolveKeyless, resolveModel } from "../models-in-use.ts";
+import { defaultName, resolveKeyless, resolveModel } from "../models-in-use.ts";
 import { log, secret, select, text } from "../prompts.ts";
 import { compatibleModel, defaultModelChanges, entryChange, keyChange } from "../saving.ts";
 import type { Plan } from "./plan.ts";
@@ -25,7 +25,7 @@ const OTHER = "other";
 const COMMON = ["openai", "anthropic", "gemini", "openrouter", "deepseek", "ollama", OTHER];
 
 function providerOptions(): { value: string; label: string }[] {
-  const usable = [...PROVIDERS.filter(({ base }) => base).map(({ name }) => name), OTHER];
+  const usable = [...PROVIDERS.filter(({ unsupported }) => !unsupported).map(({ name }) => name), OTHER];
   return [...new Set([...COMMON.filter((name) => usable.includes(name)), ...usable])].map((value) => ({
     value,
     label: value === OTHER ? "Another OpenAI-compatible server" : value,
@@ -68,13 +68,17 @@ async function askNew(plan: Plan, again: boolean): Promise<Choice> {
   const provider = providerNamed(picked);
   const own = !provider || provider.local;
   const badUrl = (given: string) => (url.read(given, false) ? undefined : `Expected ${url.allowed}.`);
-  const base = own
-    ? url.read(await text("Its address, which usually ends in /v1", badUrl, provider?.base), false)
-    : undefined;
+  const base =
+    own || !provider.base
+      ? url.read(
+          await text(own ? "Its address, which usually ends in /v1" : "Its address", badUrl, provider?.base),
+          false,
+        )
+      : undefined;
   const badId = (given: string) => (/^\S+$/.test(given) ? undefined : "Expected an id without spaces.");
   const id = await text("The model's id", badId, stockModelOf(picked));
 
-  const variable = own ? undefined : keyVariable(picked);
+  const variable = base ? undefined : keyVariable(picked);
   if (variable && !again) log.info(`API key: taken from ${variable}, and not saved.`);
   const question = variable ? `API key, or nothing to use ${variable}` : own ? "API key, if it needs one" : "API key";
   const key = variable && !again ? "" : await secret(question, !own && !variable);
@@ -89,7 +93,7 @@ async function askNew(plan: Plan, again: boolean): Promise<Choice> {
 /** A default model that is set stays. It can only gain a key. */
 async function completeExisting(plan: Plan, name: string): Promise<Choice> {
   const { setup } = plan;
-  log.info(`Model: ${name}, taken from ${plan.sourceOf("agents.defaults.model_name")}. picoclaw model changes it.`);
+  log.info(`The model is ${name}. picoclaw model changes it.`);
   const ref = resolveKeyless(setup, name).endpoints[0]?.ref;
   const provider = ref && providerNamed(ref.provider);
   // A saved key goes to the provider's own address, so it must not be one for the server that a variable names.
@@ -110,7 +114,7 @@ async function chooseNew(plan: Plan): Promise<Choice> {
 }
 
 export async function askModel(plan: Plan): Promise<void> {
-  const current = plan.setup.config.agents.defaults.model_name;
+  const current = defaultName(plan.setup.config);
   const { name, entry, key } = await (current ? completeExisting(plan, current) : chooseNew(plan));
   if (entry) plan.config.push(entryChange(entry));
   if (key) plan.security.push(keyChange(name, key));
