@@ -211,7 +211,7 @@ test("what PicoClaw's onboarding writes gets one warning, of what is really miss
   const security =
     "channel_list:\n  telegram:\n    settings: {}\n  weixin: {}\nmodel_list:\n  gpt:0: {}\nweb:\n  brave: {}\nskills:\n  registries: {}\n";
   expect((await load(folder, file, { security })).warnings).toEqual([
-    "Not supported by this version, and so ignored: tools.web.sogou, tools.find_skills.",
+    "Not supported by this version, and so ignored: tools.find_skills.",
   ]);
   const guarded = { hooks: { ...hooks, processes: { gate: { enabled: true, command: ["gate"] } } } };
   expect((await load(folder, guarded)).warnings).toEqual([containing("ignored: hooks.")]);
