@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { asked, isSummary, questionsOf } from "../support/agents.ts";
 import { containing, MEMBER, test } from "../support/harness.ts";
 import { eventually, freePort } from "../support/http.ts";
 import { API_KEY, calls, delta, LocalModel, latch, says, wordsOf } from "../support/model.ts";
@@ -141,22 +142,27 @@ describe.concurrent("when the model fails", () => {
 
   test("an overflow leaves out older turns, and gives up when there are none", async ({ site }) => {
     const overflow = { status: 500, body: { error: { message: "Context size has been exceeded." } } };
-    await ask(site, [says("1"), says("2"), overflow, says("3"), overflow, overflow, overflow]);
+    await ask(site, [says("1"), says("2"), overflow, says("3"), says("A summary.")]);
     site.telegram.say(MEMBER, "Two");
     site.telegram.say(MEMBER, "Three");
     await site.sees(MEMBER, "1", "2", "3");
-    expect(questions(site)).toEqual(["Two", "Three"]);
+    await eventually(() => expect(site.query("SELECT 1 FROM summaries")).toHaveLength(1));
+    expect(questionsOf(site.model.requests[3].body)).toEqual(["Two", "Three"]);
 
+    site.model.script = () => overflow;
     site.telegram.say(MEMBER, "Four");
     await site.answered(MEMBER, containing("cannot fit this turn"));
-    expect(questions(site)).toEqual(["Four"]);
+    const tries = asked(site.model, (body) => !isSummary(body)).slice(4);
+    expect(tries.map(questionsOf)).toEqual([["Two", "Three", "Four"], ["Three", "Four"], ["Four"]]);
   });
 
   test("history is kept within context_window", async ({ site }) => {
+    site.model.script = (body) => (isSummary(body) ? { status: 400 } : says("Hello."));
     await ask(site, [], { defaults: { context_window: 2000, max_tokens: 1000 } });
     for (const letter of "abcd") site.telegram.say(MEMBER, letter.repeat(1000));
     await site.sees(MEMBER, ...Array(5).fill("Hello."));
-    expect(questions(site).map(([letter]) => letter)).toEqual(["b", "c", "d"]);
+    const last = asked(site.model, (body) => !isSummary(body)).at(-1);
+    expect(questionsOf(last).map(([letter]) => letter)).toEqual(["b", "c", "d"]);
   });
 
   test("reasoning goes back after a restart, and is never posted", async ({ site }) => {

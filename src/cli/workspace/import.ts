@@ -3,10 +3,12 @@ import { join } from "node:path";
 import type { AgentConfig } from "../../config/agents.ts";
 import type { Store } from "../../store/store.ts";
 import { counted } from "../../text/amounts.ts";
-import type { Setup } from "../setup.ts";
+import { printRows } from "../printing.ts";
+import { type Setup, setUp } from "../setup.ts";
+import { withStore } from "../store.ts";
 
 /** Resolves with what there is to say, and whether anything was left behind. */
-export async function importWorkspace(
+async function importWorkspace(
   setup: Setup,
   store: Store,
   agent: AgentConfig,
@@ -38,4 +40,16 @@ export async function importOnFirstStart(setup: Setup, store: Store): Promise<vo
     if (await store.notes.get("import", "workspace", agent.workspace)) continue;
     for (const line of (await importWorkspace(setup, store, agent)).lines) setup.log.for("import").warn(line);
   }
+}
+
+export async function importCommand(): Promise<void> {
+  const setup = await setUp({}, process.stderr);
+  await withStore(setup, "import", async (store) => {
+    for (const agent of setup.config.agent_list) {
+      const { lines, failed } = await importWorkspace(setup, store, agent);
+      for (const line of lines.length > 0 ? lines : [`There is nothing new in ${agent.workspace}.`])
+        printRows([[line]], setup.masker);
+      if (failed) process.exitCode = 1;
+    }
+  });
 }
