@@ -1,3 +1,4 @@
+import { hasHistory } from "../run/causes.ts";
 import { type Turn, textOf, textParts, withoutResults } from "../run/messages.ts";
 import type { ModelRequest } from "../run/model.ts";
 import { isOffered, type RunState } from "../run/state.ts";
@@ -19,7 +20,9 @@ export function requestOf(state: RunState): ModelRequest {
 }
 
 /** What an ended run adds to its conversation's history, if anything. */
-export function turnOf({ messages, end, failure }: RunState): Turn | undefined {
+export function turnOf({ start, spawned, messages, end, failure }: RunState): Turn | undefined {
+  // Only the result of a task that it has spawned could come back to it.
+  if (!hasHistory(start.trigger) && !spawned) return undefined;
   if (!end || end.reason === "answered") return messages;
   if (end.reason === "sent") return [...messages, { role: "assistant", parts: textParts("(Sent.)") }];
   if (end.reason === "text_lost") return undefined;

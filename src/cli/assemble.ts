@@ -14,7 +14,7 @@ import { modelsOf } from "./models.ts";
 import type { Setup } from "./setup.ts";
 import { toolsOf } from "./tools.ts";
 import { importOnFirstStart } from "./workspace/import.ts";
-import { workspaceAt } from "./workspace/open.ts";
+import { workspacesOf } from "./workspace/open.ts";
 
 interface Plan {
   model: Model;
@@ -56,7 +56,7 @@ export async function withGateway(
       tools,
       mcp,
       remote,
-      workspaceAt: (root) => workspaceAt(setup, root),
+      workspaceAt: await workspacesOf(setup),
     });
     const bus = new LocalBus();
     const maxParallelTurns = config.agents.defaults.max_parallel_turns;

@@ -68,23 +68,23 @@ export async function attach(config: ChannelConfig, setup: Setup): Promise<Attac
   };
 }
 
-export function warnAboutAccess({ config: { channels, tools }, log }: Setup): void {
+/** A warning for each entry of `allow_from` that can match nobody. */
+export function deadEntries(channel: ChannelConfig): string[] {
+  const { form, advice } = ENTRIES[channel.type];
+  return allowFromOf(channel)
+    .filter((entry) => entry !== "*" && !form.test(entry))
+    .map((entry) => `"${entry}" in channel_list.${channel.name}.allow_from admits nobody. ${advice}`);
+}
+
+export function accessWarnings({ config: { channels, tools } }: Setup): string[] {
   if (channels.length === 0)
-    log.warn("No channel is enabled. Set PICOCLAW_CHANNELS_TELEGRAM_TOKEN, or enable one in channel_list.");
-  for (const channel of channels) {
+    return ["No channel is enabled. Set PICOCLAW_CHANNELS_TELEGRAM_TOKEN, or enable one in channel_list."];
+  return channels.flatMap((channel) => {
     const key = `channel_list.${channel.name}.allow_from`;
     const entries = allowFromOf(channel);
-    const { form, advice } = ENTRIES[channel.type];
-    for (const entry of entries.filter((each) => each !== "*" && !form.test(each)))
-      log.warn(`"${entry}" in ${key} admits nobody. ${advice}`);
-    if (entries.length === 0) {
-      log.warn(
-        `${key} is empty, so only paired people are admitted. A direct message to the bot gets a code for picoclaw pairing approve; "*" admits everyone as a guest.`,
-      );
-    } else if (entries.includes("*") && tools.approval === "nobody") {
-      log.warn(
-        `${key} admits everyone and tools.approval is "nobody": any stranger has a member's workspace and tools.`,
-      );
-    }
-  }
+    if (entries.length === 0)
+      return `${key} is empty, so only paired people are admitted. A direct message to the bot gets a code for picoclaw pairing approve; "*" admits everyone as a guest.`;
+    const open = `${key} admits everyone and tools.approval is "nobody": any stranger has a member's workspace and tools.`;
+    return [...deadEntries(channel), ...(entries.includes("*") && tools.approval === "nobody" ? [open] : [])];
+  });
 }

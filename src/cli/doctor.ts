@@ -1,7 +1,8 @@
 import { PassThrough } from "node:stream";
 import { messageOf } from "../text/errors.ts";
 import { Masker } from "../text/mask.ts";
-import { accessWarnings, checkChannel } from "./checks/channel.ts";
+import { accessWarnings } from "./channels.ts";
+import { checkChannel } from "./checks/channel.ts";
 import { type Finding, failure, ok, warning } from "./checks/finding.ts";
 import { checkPort, checkSecretFiles, checkStore, checkWorkspace } from "./checks/machine.ts";
 import { checkModel } from "./checks/model.ts";

@@ -3,7 +3,7 @@ import { host as hostFormat } from "../config/formats.ts";
 import { unconfiguredModel } from "../models/unconfigured.ts";
 import { serveHealth } from "../server/health.ts";
 import { signalled, withGateway } from "./assemble.ts";
-import { attach, warnAboutAccess } from "./channels.ts";
+import { accessWarnings, attach } from "./channels.ts";
 import { defaultModel, noModelError, setUp } from "./setup.ts";
 
 interface Flags {
@@ -39,7 +39,7 @@ export async function gatewayCommand(flags: Flags): Promise<void> {
   await withGateway(setup, { model, channels, remote: true, seat }, async (gateway) => {
     const endpoints = channels.flatMap(({ channel }) => channel.endpoint ?? []);
     const server = await serveHealth(config.gateway.host, config.gateway.port, () => gateway.statuses.all, endpoints);
-    warnAboutAccess(setup);
+    for (const warning of accessWarnings(setup)) log.warn(warning);
     await gateway.start();
     await Promise.race([gateway.statuses.reported, sleep(CONNECT_WAIT_MS), stopping]);
     const failures = Object.values(gateway.statuses.all).flatMap((status) =>

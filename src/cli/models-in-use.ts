@@ -5,7 +5,7 @@ import { PROVIDERS, variablesOf } from "../models/providers.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Setup } from "./setup.ts";
 import { USER_AGENT } from "./version.ts";
-import { workspaceAt } from "./workspace/open.ts";
+import { workspacesOf } from "./workspace/open.ts";
 
 type Sources = Pick<LoadedConfig, "config" | "env">;
 
@@ -23,7 +23,7 @@ export const defaultName = ({ agents, agent_list }: Config): string =>
 /** Gives each agent the model that its AGENT.md names, which beats the config's. */
 export async function withAgentFiles(setup: Setup): Promise<Setup> {
   const agents = setup.config.agent_list.map(async (agent) => {
-    const { model } = await workspaceAt(setup, agent.workspace).instructions();
+    const { model } = await (await workspacesOf(setup))(agent.workspace).instructions();
     return model ? { ...agent, model: { ...agent.model, primary: model } } : agent;
   });
   return { ...setup, config: { ...setup.config, agent_list: (await Promise.all(agents)) as Config["agent_list"] } };

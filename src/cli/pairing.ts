@@ -1,17 +1,14 @@
-import { join } from "node:path";
 import type { Pairing, Pairings } from "../store/pairings.ts";
-import { openStore } from "../store/store.ts";
 import { escapeControls } from "../text/controls.ts";
 import type { Masker } from "../text/mask.ts";
 import { printRows } from "./printing.ts";
 import { setUp } from "./setup.ts";
+import { withStore } from "./store.ts";
 
 /** A running gateway reads pairings from the store at each message, so it needs no word of a change. */
 async function withPairings(use: (pairings: Pairings, masker: Masker) => Promise<void>): Promise<void> {
-  const { home, masker } = await setUp({}, process.stderr);
-  const store = await openStore(join(home, "data"), "pairing");
-  if (!store) throw new Error("Another picoclaw pairing command is running. Try again.");
-  await use(store.pairings, masker).finally(() => store.close());
+  const setup = await setUp({}, process.stderr);
+  await withStore(setup, "pairing", ({ pairings }) => use(pairings, setup.masker));
 }
 
 const who = ({ channel, sender, name }: Pairing): string => escapeControls(`${channel}:${sender} (${name})`);

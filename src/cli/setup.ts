@@ -57,6 +57,6 @@ export function defaultModel({ config, env, modelFixed }: Setup): Model | undefi
 export function noModelError({ path, found }: Setup): Error {
   return new Error(
     `${found ? `No default model is set in ${path}` : `There is no config file at ${path}`} (PICOCLAW_CONFIG or PICOCLAW_HOME changes that path).\n` +
-      "Set agents.defaults.model_name there, or set PICOCLAW_AGENTS_DEFAULTS_MODEL_NAME=<provider>/<model> with the provider's key, such as OPENAI_API_KEY.",
+      "Run picoclaw onboard, set agents.defaults.model_name there, or set PICOCLAW_AGENTS_DEFAULTS_MODEL_NAME=<provider>/<model> with the provider's key, such as OPENAI_API_KEY.",
   );
 }

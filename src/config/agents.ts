@@ -15,7 +15,7 @@ export const agentDefaults = {
   restrict_to_workspace: setting(
     boolean,
     true,
-    "Keep the file tools, and the folder that `exec` starts in, inside the workspace.",
+    "Keep the file tools inside the workspace, and commands too where bubblewrap works.",
   ),
   allow_read_outside_workspace: setting(boolean, false, "Free `read_file` and `list_dir` from that limit."),
   max_tokens: setting(integer({ zeroMeans: 8192 }), 32768, "The longest reply to ask for."),

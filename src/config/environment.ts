@@ -3,7 +3,9 @@ import { didYouMean, type Reader } from "./reader.ts";
 import { channelEnvPrefix, ENV_PREFIX, rootSchema } from "./schema.ts";
 import { Ignored, leavesOf, switchedOn, variableOf } from "./setting.ts";
 
-const OUTSIDE_THE_SCHEMA = ["HOME", "CONFIG", "KEY_PASSPHRASE", "SSH_KEY_PATH"].map((name) => ENV_PREFIX + name);
+const OUTSIDE_THE_SCHEMA = ["HOME", "CONFIG", "KEY_PASSPHRASE", "SSH_KEY_PATH", "BUILTIN_SKILLS"].map(
+  (name) => ENV_PREFIX + name,
+);
 
 /** A misspelt variable is as easy to miss as a misspelt key, so it gets the same warnings. */
 export function checkVariableNames(reader: Reader): void {

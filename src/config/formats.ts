@@ -71,9 +71,12 @@ export function oneOf<const Word extends string>(
   return textFormat(`one of ${words.join(", ")}`, (given) => known.get(given.toLowerCase()));
 }
 
-export const url = textFormat("an http or https URL", (given) =>
-  /^https?:\/\//i.test(given) && URL.canParse(given) ? given.replace(/\/+$/, "") : undefined,
+export const exactUrl = textFormat("an http or https URL", (given) =>
+  /^https?:\/\//i.test(given) && URL.canParse(given) ? given : undefined,
 );
+
+/** One that paths are added to. */
+export const url = textFormat(exactUrl.allowed, (given) => exactUrl.read(given, false)?.replace(/\/+$/, ""));
 
 export const proxyUrl = textFormat("an http, https or socks5 URL", (given) =>
   /^(https?|socks5h?):\/\//i.test(given) && URL.canParse(given) ? given : undefined,

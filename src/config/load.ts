@@ -58,11 +58,16 @@ function withoutIdleHooks(file: Document): Document {
   return switchedOn(hooks) ? file : { ...file, hooks: undefined };
 }
 
-/** Reads and never writes. Throws one error that lists every wrong value. */
-export async function loadConfig(variables: Env, flags: readonly Layer[] = []): Promise<LoadedConfig> {
+/** Opens nothing, so it also serves the commands that mend a config that does not load. */
+export function locateConfig(variables: Env): Pick<LoadedConfig, "env" | "home" | "path"> {
   const env: Env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value?.trim()));
   const home = expanded(env.PICOCLAW_HOME ?? "~/.picoclaw");
-  const path = expanded(env.PICOCLAW_CONFIG ?? join(home, "config.json"));
+  return { env, home, path: expanded(env.PICOCLAW_CONFIG ?? join(home, "config.json")) };
+}
+
+/** Reads and never writes. Throws one error that lists every wrong value. */
+export async function loadConfig(variables: Env, flags: readonly Layer[] = []): Promise<LoadedConfig> {
+  const { env, home, path } = locateConfig(variables);
   const securityPath = join(dirname(path), ".security.yml");
   const [{ document: json, duplicates }, yaml] = await Promise.all([readJson(path), readYaml(securityPath)]);
   refuseUnsupported(json ?? {}, path, env);
@@ -74,7 +79,7 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
   const reader = new Reader(env, dirname(path));
   reader.warnings.push(...duplicates.map((key) => `${key} stands more than once in ${path}. Only the last counts.`));
   reader.expectKeys(security, "", ["model_list", "channel_list", "web", "skills"]);
-  const { agents, gateway, tools, heartbeat, session, voice } = reader.read(rootSchema, {
+  const { agents, gateway, tools, heartbeat, session, voice, debug } = reader.read(rootSchema, {
     at: "",
     envPrefix: ENV_PREFIX,
     files: [file, searchKeys(security)],
@@ -86,7 +91,7 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
   const model_list = readModels(reader, file, security);
   const allChannels = readChannels(reader, file, security);
   const config = {
-    ...{ agents, gateway, tools, heartbeat, session, voice, agent_list },
+    ...{ agents, gateway, tools, heartbeat, session, voice, debug, agent_list },
     dispatch,
     model_list,
     channels: allChannels.filter(({ enabled }) => enabled),

@@ -112,7 +112,8 @@ export class Reader {
       value = format.read(secret ? this.#revealed(given, format) : given, source === env);
       if (value === undefined) {
         // A URL that does not parse may hold a login or a key, with no telling where.
-        const hidden = secret || ((format === url || format === proxyUrl) && /[@?]/.test(String(given)));
+        const hidden =
+          secret || ([url, exactUrl, proxyUrl].some((each) => each === format) && /[@?]/.test(String(given)));
         const shown = hidden ? "the value" : clip(new Masker([]).json(given), 80);
         throw new Error(`${shown} (from ${source}) is not allowed. Expected ${format.allowed}.`);
       }

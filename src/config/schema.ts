@@ -43,7 +43,15 @@ export const rootSchema = {
       "Minutes between two checks; less than 5 counts as 5.",
     ),
   },
-  debug: { ...lacking("enabled", "trace_retention_days"), ...inert("host", "port", "token", "persist_prompt_bodies") },
+  debug: {
+    trace_retention_days: setting(
+      integer({ max: 36_500 }),
+      0,
+      "Delete the records of runs after this long, but not history. 0 keeps them.",
+    ),
+    ...lacking("enabled"),
+    ...inert("host", "port", "token", "persist_prompt_bodies"),
+  },
   session: {
     dimensions: optional(dimensions, "What tells one conversation from another.", { defaultText: '`["chat"]`' }),
     dm_scope: optional(
@@ -95,7 +103,7 @@ export const channelEnvPrefix = (type: string): string => `${ENV_PREFIX}CHANNELS
 export type ModelConfig = Values<typeof modelSchema>;
 export type Config = Pick<
   Values<typeof rootSchema>,
-  "agents" | "gateway" | "tools" | "heartbeat" | "session" | "voice"
+  "agents" | "gateway" | "tools" | "heartbeat" | "session" | "voice" | "debug"
 > & {
   model_list: ModelConfig[];
   /** The enabled ones. */

@@ -1,6 +1,7 @@
 import {
   boolean,
   DAY_SECONDS,
+  exactUrl,
   headers,
   hostOrRange,
   integer,
@@ -153,7 +154,7 @@ export const mcpServerSchema = {
   args: setting(verbatim, [], "Its arguments."),
   env: setting(variables, {}, "Its environment variables.", { secret: true }),
   env_file: setting(text, "", "A file of further variables, absolute or relative to the workspace."),
-  url: optional(url, "Where it listens."),
+  url: optional(exactUrl, "Where it listens."),
   headers: setting(headers, {}, "Added to each request.", { secret: true }),
 } satisfies Schema;
 

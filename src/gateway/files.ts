@@ -1,4 +1,4 @@
-import { mkdir, readdir, stat, writeFile } from "node:fs/promises";
+import { readdir, stat, writeFile } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { ChannelError, type Files } from "../channels/channel.ts";
 import { backoffMs, pause, within } from "../channels/waiting.ts";
@@ -11,7 +11,7 @@ import { clip, firstCodePoints } from "../text/clip.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
 import { code, fenced } from "../text/markdown.ts";
 import type { Masker } from "../text/mask.ts";
-import { locate } from "../tools/fence.ts";
+import { INSIDE_ROOT } from "../tools/access.ts";
 
 const FOLDER = "uploads";
 const DOWNLOAD_TIMEOUT_MS = 120_000;
@@ -78,9 +78,14 @@ function plainName(name: string): { stem: string; extension: string } {
  * A file that is there already is never replaced.
  */
 async function save(name: string, bytes: Buffer, { start }: RunState): Promise<string> {
-  const folder = await locate(FOLDER, start.body.root, []);
-  await mkdir(folder, { recursive: true });
+  const { root } = start.body;
   const guest = start.principal.trust === "guest";
+  const folder = await INSIDE_ROOT.locate(FOLDER, root);
+  const saved = await INSIDE_ROOT.folder(FOLDER, root, (held) => saveIn(held, name, bytes, guest), "make");
+  return join(guest ? folder : FOLDER, saved);
+}
+
+async function saveIn(folder: string, name: string, bytes: Buffer, guest: boolean): Promise<string> {
   if (guest) {
     const sizes = await Promise.all((await readdir(folder)).map(async (each) => (await stat(join(folder, each))).size));
     if (sizes.reduce((sum, size) => sum + size, bytes.length) > GUEST_QUOTA)
@@ -91,7 +96,7 @@ async function save(name: string, bytes: Buffer, { start }: RunState): Promise<s
     const free = `${stem}${copy > 1 ? `-${copy}` : ""}${extension}`;
     try {
       await writeFile(join(folder, free), bytes, { flag: "wx" });
-      return guest ? join(folder, free) : `${FOLDER}/${free}`;
+      return free;
     } catch (error) {
       if (codeOf(error) !== "EEXIST") throw error;
     }

@@ -13,6 +13,7 @@ import { MENU } from "./commands/menu.ts";
 import { Courier } from "./delivery/courier.ts";
 import { Delivery } from "./delivery/delivery.ts";
 import { Door } from "./door.ts";
+import { expireTraces } from "./expiry.ts";
 import { closingFeedback, feedbackView } from "./feedback/view.ts";
 import { Intake } from "./intake.ts";
 import { publisher } from "./outbound.ts";
@@ -29,7 +30,7 @@ export interface GatewayParts {
   bus: Bus;
   channels: readonly Attachment[];
   maxParallelTurns: number;
-  /** Whether this process starts jobs and the heartbeat. */
+  /** Whether this process does what goes by the clock: jobs, the heartbeat and deleting old traces. */
   schedules: boolean;
   masker: Masker;
   log: Logger;
@@ -85,8 +86,11 @@ export class Gateway {
       turnHandler({ roster, store, bus, venues, views: watching, publish: announce, masker, log, closeProgress }),
     );
     for (const venue of venues.values()) this.#listen(venue);
-    const scheduler = new Scheduler({ roster, store, bus, venues, masker, log: log.for("cron") });
-    if (this.parts.schedules) this.#listeners.push(scheduler.run(this.#listening.signal));
+    if (!this.parts.schedules) return;
+    const { signal } = this.#listening;
+    this.#listeners.push(new Scheduler({ roster, store, bus, venues, masker, log: log.for("cron") }).run(signal));
+    const days = roster.config.debug.trace_retention_days;
+    if (days > 0) this.#listeners.push(expireTraces(store.retention, days, log.for("store"), signal));
   }
 
   /** Resolves when nothing is on its way to a chat. */

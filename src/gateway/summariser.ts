@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { KEPT_MESSAGES, needsSummary, summaryRequest, transcriptOf } from "../agent/summary.ts";
 import type { Config } from "../config/schema.ts";
+import { hasHistory } from "../run/causes.ts";
 import type { RunState } from "../run/state.ts";
 import type { TakenLease } from "../store/leases.ts";
 import type { Store } from "../store/store.ts";
@@ -25,8 +26,8 @@ export async function orderSummary(
   const { agentId, trigger, principal, replyTo } = state.start;
   const { summarize_message_threshold: messages, summarize_token_percent: percent } = config.agents.defaults;
   const room = historyBytes(config);
-  const hasHistory = trigger.kind === "message" || trigger.kind === "result";
-  if (!state.end || !hasHistory || !needsSummary(state, { messages, bytes: (room * percent) / 100 })) return undefined;
+  if (!state.end || !hasHistory(trigger) || !needsSummary(state, { messages, bytes: (room * percent) / 100 }))
+    return undefined;
 
   const { conversation, conversationKey: home } = lease;
   const conversationKey = `summary:${home}`;

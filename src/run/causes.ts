@@ -19,3 +19,6 @@ export interface Lineage {
   /** Nobody asked just now, so the chat is not shown the calls. */
   quiet?: boolean;
 }
+
+/** The others start afresh: what recurs would drag all its earlier runs along. */
+export const hasHistory = ({ kind }: Pick<Cause, "kind">): boolean => kind === "message" || kind === "result";

@@ -53,6 +53,8 @@ export interface RunState {
   startedCall?: EventOf<"tool.started">;
   /** Set while the first open call's work is with another run. */
   task?: EventOf<"task.started">;
+  /** Whether it has started a background task. */
+  spawned?: boolean;
   revealed: Revealed;
   /** The present round's failed attempts. */
   setbacks: Setback[];
@@ -206,7 +208,7 @@ export function apply(state: RunState | undefined, event: RunEvent): RunState {
     case "tool.started":
       return { ...state, startedCall: event };
     case "task.started":
-      return { ...state, task: event };
+      return { ...state, task: event, spawned: state.spawned || event.background };
     case "tool.finished":
       return withResult(state, event);
     case "run.ended":

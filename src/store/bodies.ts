@@ -10,8 +10,8 @@ import type { Sql } from "./database.ts";
  * therefore costs its new messages and one short list per level, and still comes back byte for byte.
  */
 
-/** Also matches inside a JSON string, which is how a request sits in its event. */
-const BEFORE_MESSAGE = /(?=\{\\?"role\\?":)/;
+/** Also matches inside a JSON string, which is how a request sits in its event. Responses' calls have no role. */
+const BEFORE_MESSAGE = /(?=\{\\?"(?:role\\?":|type\\?":\\?"(?:function_call|reasoning\\")))/;
 
 /** Streamed responses repeat their envelope for every token. Small pieces are not worth zlib's set-up. */
 const COMPRESS_FROM = 8192;
@@ -50,7 +50,7 @@ function treeOf(chunks: readonly Chunk[]): Chunk {
 function encode(chunk: Chunk): [kind: string, data: Uint8Array] {
   if ("children" in chunk) return ["list", Buffer.from(chunk.children.map(({ id }) => id).join())];
   const { length } = chunk.text;
-  return length < COMPRESS_FROM || (length >= COMPRESS_BELOW && /"image(_url)?"|;base64,/.test(chunk.text))
+  return length < COMPRESS_FROM || (length >= COMPRESS_BELOW && /"image(_url)?"|"image\/|;base64,/.test(chunk.text))
     ? ["text", Buffer.from(chunk.text)]
     : ["deflate", deflateRawSync(chunk.text)];
 }
@@ -115,4 +115,19 @@ export async function getBytes(sql: Sql, conversation: number, ref: BodyRef): Pr
 
 export async function dropBytes(sql: Sql, conversation: number, ref: BodyRef): Promise<void> {
   await sql.run("DELETE FROM chunks WHERE conversation = ? AND id = ?", conversation, ref);
+}
+
+/** Deletes a conversation's pieces that none of `roots` leads to. Files are left to the outbox. */
+export async function sweepBodies(sql: Sql, conversation: number, roots: readonly BodyRef[]): Promise<void> {
+  const rows = await sql.all<{ id: string; list: Uint8Array | null }>(
+    "SELECT id, CASE WHEN kind = 'list' THEN data END AS list FROM chunks WHERE conversation = ? AND kind <> 'bytes'",
+    conversation,
+  );
+  const unreached = new Map(rows.map(({ id, list }) => [id, list]));
+  const pending = [...roots];
+  for (const id of pending) {
+    const list = unreached.get(id);
+    if (unreached.delete(id) && list) pending.push(...Buffer.from(list).toString().split(","));
+  }
+  for (const id of unreached.keys()) await dropBytes(sql, conversation, id);
 }

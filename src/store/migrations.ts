@@ -197,6 +197,8 @@ const MIGRATIONS: readonly (readonly string[])[] = [
       last_status TEXT,
       last_error TEXT
     )`,
+    "CREATE INDEX tasks_by_conversation ON tasks (conversation)",
+    "CREATE INDEX outbox_by_conversation ON outbox (conversation)",
     "CREATE INDEX jobs_due ON jobs (next_run_at)",
   ],
 ];

@@ -13,6 +13,7 @@ import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
 import { Pairings } from "./pairings.ts";
 import { ProgressMessages } from "./progress-messages.ts";
+import { Retention } from "./retention.ts";
 import { SqliteDatabase, tryLock } from "./sqlite.ts";
 import { Summaries } from "./summaries.ts";
 import { Tasks } from "./tasks.ts";
@@ -32,6 +33,7 @@ export interface Store {
   tasks: Tasks;
   jobs: Jobs;
   imports: Imports;
+  retention: Retention;
   close(): Promise<void>;
 }
 
@@ -59,6 +61,7 @@ export async function openStore(folder: string, seat: string): Promise<Store | u
       tasks: new Tasks(database),
       jobs: new Jobs(database),
       imports: new Imports(database),
+      retention: new Retention(database),
       close: () => database.close().finally(unlock),
     };
   } catch (error) {

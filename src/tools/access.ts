@@ -1,4 +1,4 @@
-import { constants } from "node:fs";
+import { constants, existsSync } from "node:fs";
 import { mkdir, open, readlink } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { codeOf } from "../text/errors.ts";
@@ -16,7 +16,7 @@ export type Folders = "make" | "find";
 export interface Access {
   locate(path: string, root: string): Promise<string>;
   file<Result>(path: string, root: string, use: Use<Result>, folders?: Folders): Promise<Result>;
-  folder<Result>(path: string, root: string, use: Use<Result>): Promise<Result>;
+  folder<Result>(path: string, root: string, use: Use<Result>, folders?: Folders): Promise<Result>;
 }
 
 export interface AccessRules {
@@ -25,8 +25,8 @@ export interface AccessRules {
   closed?: PrivateFiles;
   /** Folders that are open although they lie in the home. */
   shared: readonly string[];
-  /** Whether confined commands run beside the file tools. */
-  confined: boolean;
+  /** Whether confined commands run beside the file tools. The default is to assume so wherever they could. */
+  confined?: boolean;
 }
 
 /** Linux's flag for holding a folder without reading it. Node has no name for it. */
@@ -57,7 +57,12 @@ async function plainly<Result>(folder: string, folders: Folders, use: Use<Result
   return use(folder);
 }
 
-export function accessUnder({ exceptions, closed, shared, confined }: AccessRules): Access {
+export function accessUnder({
+  exceptions,
+  closed,
+  shared,
+  confined = existsSync("/proc/self/fd"),
+}: AccessRules): Access {
   const inFolder = confined ? holding : plainly;
   const isShared = (target: string): boolean => shared.some((folder) => isWithin(target, folder));
   const beyond = exceptions === "all" ? exceptions : [...exceptions, ...shared.map(patternFor)];
@@ -82,8 +87,12 @@ export function accessUnder({ exceptions, closed, shared, confined }: AccessRule
       const target = await checked(path, root);
       return inFolder(dirname(target), folders, (folder) => use(join(folder, basename(target)))).catch(explain(path));
     },
-    folder: async (path, root, use) => inFolder(await checked(path, root), "find", use).catch(explain(path)),
+    folder: async (path, root, use, folders = "find") =>
+      inFolder(await checked(path, root), folders, use).catch(explain(path)),
   };
 }
 
 const patternFor = (folder: string): RegExp => new RegExp(`^${join(folder, "/").replace(/[^\w/]/g, "\\$&")}`);
+
+/** For what the gateway itself saves in a run's folder, where commands may be at work. */
+export const INSIDE_ROOT = accessUnder({ exceptions: [], shared: [] });

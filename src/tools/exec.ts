@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import type { Tool, ToolContext, ToolResult } from "../run/tool.ts";
 import type { Access } from "./access.ts";
 import { defineTool, integer, Refusal, string } from "./define.ts";
+import { inheritedFrom } from "./environment.ts";
 import { runToEnd } from "./exec/foreground.ts";
 import { KEY_NAMES, pressKeys } from "./exec/keys.ts";
 import type { Sessions } from "./exec/sessions.ts";
@@ -20,9 +21,6 @@ export interface ExecOptions {
   allow: readonly RegExp[];
   env: Readonly<Record<string, string | undefined>>;
 }
-
-/** A list of what to pass on, since no list of what to hold back could know every name that a key goes by. */
-const INHERITED = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+)$/;
 
 const MAX_TIMEOUT_SECONDS = 86_400;
 
@@ -44,9 +42,6 @@ const missing = (name: string, action: string): ToolResult => ({
 });
 
 export function execTool({ access, confine, sessions, timeoutSeconds, deny, allow, env }: ExecOptions): Tool {
-  const cleanEnv = Object.fromEntries(
-    Object.entries(env).flatMap(([name, value]) => (value && INHERITED.test(name) ? [[name, value]] : [])),
-  );
   const longest = timeoutSeconds || MAX_TIMEOUT_SECONDS;
 
   async function prepared(script: string, cwd: string, { root }: ToolContext) {
@@ -59,7 +54,7 @@ export function execTool({ access, confine, sessions, timeoutSeconds, deny, allo
     }
     const folder = await access.locate(cwd, root);
     await stat(`${folder}/.`).catch(explain(cwd));
-    return { script, cwd: folder, env: cleanEnv, wrapper: (await confine?.(root, folder)) ?? [] };
+    return { script, cwd: folder, env: inheritedFrom(env), wrapper: (await confine?.(root, folder)) ?? [] };
   }
 
   return defineTool({

@@ -3,8 +3,8 @@ import { decode } from "../config/files.ts";
 import { formatSize } from "../text/amounts.ts";
 import { firstLine } from "../text/clip.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
-import { type Exceptions, locate } from "../tools/fence.ts";
-import { explain, withFile } from "../tools/files.ts";
+import type { Access } from "../tools/access.ts";
+import { withFile } from "../tools/files.ts";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 
@@ -22,7 +22,7 @@ export function stampOf(path: string): string | undefined {
 }
 
 export interface ReaderOptions {
-  exceptions: Exceptions;
+  access: Access;
   redact(text: string): string;
   /** Called once for each state of a file that cannot be used. */
   warn(message: string): void;
@@ -51,7 +51,11 @@ export class FileReader {
       .then(parse)
       .catch((error: unknown) => {
         const problem =
-          codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA" ? "It is not UTF-8 text." : firstLine(messageOf(error));
+          codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA"
+            ? "It is not UTF-8 text."
+            : firstLine(messageOf(error)).replace(path, "It");
+        // Such as too many open files, which says nothing about this one.
+        if (/^E[A-Z]+$/.test(codeOf(error) ?? "")) this.#cache.delete(path);
         this.options.warn(`${path} is left out. ${problem}`);
         return new Error(problem);
       });
@@ -61,14 +65,12 @@ export class FileReader {
   }
 
   async #text(path: string, root: string): Promise<string> {
-    const bytes = await withFile(
-      await locate(path, root, this.options.exceptions),
-      constants.O_RDONLY,
-      (file, size) => {
+    const bytes = await this.options.access.file(path, root, (target) =>
+      withFile(target, constants.O_RDONLY, (file, size) => {
         if (size > MAX_FILE_BYTES) throw new Error(`It is larger than ${formatSize(MAX_FILE_BYTES)}.`);
         return file.readFile();
-      },
-    ).catch(explain("It"));
+      }),
+    );
     return this.options.redact(decode(bytes).replace(/\r\n?/g, "\n"));
   }
 }

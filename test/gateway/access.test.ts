@@ -145,7 +145,7 @@ describe.concurrent("who gets in", () => {
       "append_file",
       "list_dir",
       "message",
-      "send_file",
+      ...["send_file", "web_search", "spawn", "subagent", "cron"],
     ]);
     await site.run(["agent", "-m", "Hi"]);
     expect(offered(site)).toContain("exec");

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { openStore } from "../../src/store/store.ts";
 import { asked, isSummary, obedient, order, questionsOf, systemOf, toolsOf } from "../support/agents.ts";
 import { GUEST, test } from "../support/contract.ts";
 import { containing, writeTo } from "../support/harness.ts";
@@ -83,10 +84,19 @@ describe.concurrent("the prompt", () => {
     expect(prompt).toMatch(/Old instructions[\s\S]*Old identity/);
     expect(prompt).not.toContain("Not for the model");
     expect(gateway.stdout.match(/\w+\.md is left out.*/g)).toEqual([
-      containing("SOUL.md is outside the workspace"),
+      "SOUL.md is left out. Access denied: It is outside the workspace.",
       "USER.md is left out. It is not UTF-8 text.",
       "MEMORY.md is left out. It is not a regular file.",
     ]);
+  });
+
+  test("does not follow a link to the config, where the home is the workspace", async ({ chat, site }) => {
+    mkdirSync(site.home);
+    symlinkSync("config.json", join(site.home, "SOUL.md"));
+    await chat.start({ defaults: { workspace: site.home } });
+    expect(systemOf(await turn(chat, "Hi"))).toMatch(
+      /## SOUL.md\n\n\(This file cannot be read.*private to the gateway/,
+    );
   });
 
   test("AGENT.md chooses the model and limits the tools, to none if it does not parse", async ({ chat, site }) => {
@@ -158,6 +168,30 @@ describe.concurrent("history", () => {
     const fresh = await turn(chat, "Six");
     expect([systemOf(fresh).includes("Summary"), questionsOf(fresh)]).toEqual([false, ["Six"]]);
     expect(chat.platform.read(chat.dm).join()).not.toContain("Summary ");
+  });
+
+  test("trace_retention_days deletes old runs with their text, and the conversation goes on", async ({
+    chat,
+    site,
+  }) => {
+    site.write("SOUL.md", "An old soul.");
+    await chat.start({ debug: { trace_retention_days: 30 } });
+    await turn(chat, "One");
+    site.write("SOUL.md", "A new soul.");
+    await turn(chat, "Two");
+    await chat.gateway.kill("SIGTERM");
+    site.query(`UPDATE runs SET ended_at = ended_at - ${31 * 86_400_000} WHERE number = 1`);
+    const holding = (text) => site.query(`SELECT 1 FROM chunks WHERE instr(data, CAST('${text}' AS BLOB))`).length;
+    const before = site.query("SELECT 1 FROM chunks").length;
+    expect(holding("old soul")).toBeGreaterThan(0);
+
+    await chat.restart();
+    await eventually(() => expect(site.query("SELECT DISTINCT run FROM events")).toEqual([{ run: 2 }]));
+    expect([holding("old soul"), site.query("SELECT 1 FROM chunks").length < before]).toEqual([0, true]);
+    const store = await openStore(join(site.home, "data"), "test");
+    const [{ id }] = site.query("SELECT id FROM runs");
+    expect(await store.journal.read(id).finally(store.close)).toMatchObject({ whole: true });
+    expect(questionsOf(await turn(chat, "Three"))).toEqual(["One", "Two", "Three"]);
   });
 
   test("a summary that fails loses nothing, tells the chat nothing, and is not asked for at every turn", async ({

@@ -31,17 +31,8 @@ describe.concurrent("a conversation", () => {
     expect(headers.authorization).toBe(`Bearer ${API_KEY}`);
     expect(body.stream).toBe(true);
     expect(body.tools.map((tool) => tool.function.name)).toEqual([
-      ...[
-        "read_file",
-        "write_file",
-        "edit_file",
-        "append_file",
-        "list_dir",
-        "exec",
-        "web_fetch",
-        "message",
-        "send_file",
-      ],
+      ...["read_file", "write_file", "edit_file", "append_file", "list_dir", "exec", "web_fetch"],
+      ...["message", "send_file", "web_search", "spawn", "subagent", "cron"],
     ]);
   });
 

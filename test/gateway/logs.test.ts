@@ -91,7 +91,7 @@ describe.concurrent("the log", () => {
     expect(request.iteration).toBe(2);
     expect(messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "tool", "tool"]);
     expect([length(messages[4].content), length(messages[2].tool_calls[0].function.arguments)]).toEqual([200, 200]);
-    expect(JSON.parse(request.tools_json)).toHaveLength(9);
+    expect(JSON.parse(request.tools_json)).toHaveLength(13);
   });
 
   test("under -d -T has whole strings at DEBUG, but the tool line stays cut", async ({ site }) => {

@@ -44,8 +44,8 @@ onEveryPlatform((test) => {
 });
 
 describe.concurrent("tasks", () => {
-  test.for(["tool.started", "task.started", "tool.finished", "run.ended"])(
-    "killed after %s, a task runs once and reports once",
+  test.for([4, 5, 6, 8, 10, 12, 13, 14])(
+    "killed after event %i, a task runs once and reports once",
     async (point, { chat }) => {
       holdTasks(chat).open();
       const gateway = await chat.start(quiet, [], crashing(`event:${point}`));

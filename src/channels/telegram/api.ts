@@ -15,8 +15,8 @@ export function telegramClient({ name, settings: { token, base_url, proxy } }: T
   const api = new Api(token, { apiRoot: base_url, ...(proxy && { baseFetchConfig: { agent: () => agent } }) });
   if (proxy) {
     api.config.use(async (call, method, payload, signal) => {
-      const { proxyAgent } = await import("./proxy.ts");
-      agent ??= proxyAgent(proxy, base_url, name);
+      const { proxyAgent } = await import("../../config/proxy.ts");
+      agent ??= proxyAgent(proxy, base_url, `channel_list.${name}.settings.proxy`);
       return call(method, payload, signal);
     });
   }

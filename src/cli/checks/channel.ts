@@ -4,8 +4,6 @@ import { valueAt } from "../../config/files.ts";
 import { channelEnvPrefix } from "../../config/schema.ts";
 import { variableOf } from "../../config/setting.ts";
 import { messageOf } from "../../text/errors.ts";
-import { warnAboutAccess } from "../channels.ts";
-import type { Setup } from "../setup.ts";
 import { type Finding, failure, ok } from "./finding.ts";
 
 const TIMEOUT_MS = 15_000;
@@ -48,11 +46,4 @@ export async function checkChannel(config: ChannelConfig): Promise<Finding> {
     const remedy = `Check the network and channel_list.${name}.settings, or try again later.`;
     return failure(messageOf(error), error instanceof TokenRefused ? TOKEN_ORIGINS[type] : remedy);
   }
-}
-
-/** What the gateway would warn of at start, about who gets in. */
-export function accessWarnings(setup: Setup): string[] {
-  const said: string[] = [];
-  warnAboutAccess({ ...setup, log: { ...setup.log, warn: (message) => said.push(message) } });
-  return said;
 }

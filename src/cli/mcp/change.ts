@@ -1,20 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { editConfig } from "../../config/edit.ts";
-import { expanded, objectAt, readJson } from "../../config/files.ts";
+import { objectAt, readJson } from "../../config/files.ts";
+import { locateConfig } from "../../config/load.ts";
 import { setUp } from "../setup.ts";
 import { noSuchServer, print, RESTART, SERVERS } from "./entries.ts";
 
-const variable = (name: string): string | undefined => (process.env[name]?.trim() ? process.env[name] : undefined);
-
-/** Found without loading it: these two commands are how a config that does not load is mended. */
-function configPath(): string {
-  return expanded(variable("PICOCLAW_CONFIG") ?? join(variable("PICOCLAW_HOME") ?? "~/.picoclaw", "config.json"));
-}
-
 export async function removeCommand(name: string): Promise<void> {
-  const path = configPath();
+  const { path } = locateConfig(process.env);
   const known = Object.keys(objectAt((await readJson(path)).document, SERVERS.join(".")));
   if (!known.includes(name)) throw noSuchServer(name, known, path);
   await editConfig(path, [[[...SERVERS, name], undefined]]);
@@ -22,8 +15,8 @@ export async function removeCommand(name: string): Promise<void> {
 }
 
 export async function editCommand(): Promise<void> {
-  const path = configPath();
-  const editor = variable("VISUAL") ?? variable("EDITOR");
+  const { path, env } = locateConfig(process.env);
+  const editor = env.VISUAL ?? env.EDITOR;
   if (!editor) throw new Error(`Set EDITOR, or open ${path} yourself. The servers are under ${SERVERS.join(".")}.`);
   if (!existsSync(path)) await editConfig(path, [[[...SERVERS], {}]]);
   // Through a shell, since an editor is often set with options, as in `code --wait`.

@@ -3,7 +3,8 @@ import { type ChannelConfig, TOKEN_KEYS } from "../../config/channels.ts";
 import { listOf, sender } from "../../config/formats.ts";
 import { revealed } from "../../config/secrets.ts";
 import { messageOf } from "../../text/errors.ts";
-import { accessWarnings, checkChannel, missingTokens, TOKEN_ORIGINS } from "../checks/channel.ts";
+import { deadEntries } from "../channels.ts";
+import { checkChannel, missingTokens, TOKEN_ORIGINS } from "../checks/channel.ts";
 import { failure } from "../checks/finding.ts";
 import { log, secret, select, text } from "../prompts.ts";
 import type { Plan } from "./plan.ts";
@@ -52,8 +53,7 @@ async function askMembers(plan: Plan, channel: ChannelConfig): Promise<void> {
   const problemWith = (given: string): string | undefined => {
     const allow_from = read(given);
     if (!allow_from) return "Write them without quotes or brackets.";
-    const config = { ...plan.setup.config, channels: [{ ...channel, allow_from }] };
-    return accessWarnings({ ...plan.setup, config }).find((warning) => warning.includes("admits nobody"));
+    return deadEntries({ ...channel, allow_from })[0];
   };
   const forms = channel.type === "slack" ? "Member ids" : "Ids or @names";
   const members = read(

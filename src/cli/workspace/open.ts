@@ -1,15 +1,20 @@
 import { type AgentConfig, agentId } from "../../config/agents.ts";
+import { accessUnder } from "../../tools/access.ts";
+import { privateFilesOf } from "../../tools/private-files.ts";
 import { sharedSkills } from "../../workspace/skills.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import type { Setup } from "../setup.ts";
 
-export function workspaceAt({ config, home, env, masker, log }: Setup, root: string): Workspace {
-  const { restrict_to_workspace, allow_read_outside_workspace } = config.agents.defaults;
-  return new Workspace(root, sharedSkills(home, env), {
-    exceptions: !restrict_to_workspace || allow_read_outside_workspace ? "all" : config.tools.allow_read_paths,
-    redact: masker.redact,
-    warn: (message) => log.for("workspace").warn(message),
+export async function workspacesOf(setup: Setup): Promise<(root: string) => Workspace> {
+  const { config, home, env, masker, log } = setup;
+  const { restrict_to_workspace: restricted, allow_read_outside_workspace: readsAll } = config.agents.defaults;
+  const access = accessUnder({
+    exceptions: !restricted || readsAll ? "all" : config.tools.allow_read_paths,
+    closed: restricted ? await privateFilesOf(setup) : undefined,
+    shared: [],
   });
+  const warn = (message: string): void => log.for("workspace").warn(message);
+  return (root) => new Workspace(root, sharedSkills(home, env), { access, redact: masker.redact, warn });
 }
 
 /** The agent that `--agent` names, or the default one. */

@@ -4,7 +4,7 @@ import { escapeControls } from "../../text/controls.ts";
 import type { Skill } from "../../workspace/skills.ts";
 import { printJson, printRows } from "../printing.ts";
 import { type Setup, setUp } from "../setup.ts";
-import { agentNamed, workspaceAt } from "./open.ts";
+import { agentNamed, workspacesOf } from "./open.ts";
 
 interface Flags {
   agent?: string;
@@ -14,7 +14,7 @@ interface Flags {
 async function load({ agent }: Flags): Promise<{ setup: Setup; root: string; skills: Skill[] }> {
   const setup = await setUp({ warn: true }, process.stderr);
   const root = agentNamed(setup, agent).workspace;
-  return { setup, root, skills: await workspaceAt(setup, root).skills() };
+  return { setup, root, skills: await (await workspacesOf(setup))(root).skills() };
 }
 
 export async function listCommand(flags: Flags): Promise<void> {

@@ -5,6 +5,7 @@ import { part } from "../../agent/prompt.ts";
 import { SUMMARY_INSTRUCTIONS } from "../../agent/summary.ts";
 import type { AgentConfig } from "../../config/agents.ts";
 import type { Config } from "../../config/schema.ts";
+import { hasHistory } from "../../run/causes.ts";
 import type { RunSettings, RunStarted } from "../../run/events.ts";
 import { newCallId } from "../../run/ids.ts";
 import type { ModelRef, Models } from "../../run/model.ts";
@@ -67,8 +68,7 @@ export class Agent {
     const { messageId, receivedAt, principal, replyTo, errand, rule, body } = message;
     const cause = errand?.cause ?? { kind: "message" };
     const lineage = errand?.lineage ?? { home: conversationKey, depth: 0 };
-    // What recurs would otherwise drag all its earlier runs along.
-    const past = cause.kind === "message" || cause.kind === "result" ? turn.history : NO_HISTORY;
+    const past = hasHistory(cause) ? turn.history : NO_HISTORY;
     const guest = this.#authority(principal) === "guest";
     // In a shared chat, what a member's tools returned must not be there for a guest to ask about.
     const history = past.turns.map(({ trust, messages }) =>

@@ -7,8 +7,8 @@ import { counted, formatSize } from "../../text/amounts.ts";
 import { firstCodePoints } from "../../text/clip.ts";
 import { messageOf } from "../../text/errors.ts";
 import { mapLeaves, parsedJson } from "../../text/json.ts";
-import { locate } from "../fence.ts";
-import { explain, replaceFile } from "../files.ts";
+import { INSIDE_ROOT } from "../access.ts";
+import { replaceFile } from "../files.ts";
 
 const FOLDER = ".artifacts/mcp";
 const PREVIEW_LENGTH = 2000;
@@ -21,7 +21,7 @@ type Call = Pick<ToolContext, "root" | "redact"> & { tool: string };
 async function saved(content: string | Buffer, extension: string, { tool, root }: Call): Promise<string> {
   const path = `${FOLDER}/${tool}-${hash("sha256", content).slice(0, 12)}.${extension}`;
   try {
-    await replaceFile(await locate(path, root, []), content).catch(explain(path));
+    await INSIDE_ROOT.file(path, root, (target) => replaceFile(target, content), "make");
     return `saved as ${path}`;
   } catch (error) {
     return `not saved (${messageOf(error).split("\n", 1)[0]})`;

@@ -7,6 +7,7 @@ import { type Env, secretsInVariables } from "../../config/secrets.ts";
 import type { McpServerConfig } from "../../config/tools.ts";
 import { codeOf, messageOf } from "../../text/errors.ts";
 import type { Masker } from "../../text/mask.ts";
+import { inheritedFrom } from "../environment.ts";
 import { explain, withFile } from "../files.ts";
 
 export interface Program {
@@ -28,8 +29,6 @@ export interface Surroundings {
   env: Env;
   masker: Masker;
 }
-
-const INHERITED = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+)$/;
 
 export const typeOf = ({ type, url }: McpServerConfig): string => type ?? (url ? "sse" : "stdio");
 
@@ -56,11 +55,10 @@ async function programOf(config: McpServerConfig, { workspace, env, masker }: Su
     throw new Error(config.type ? "Its type is stdio, but it has no command." : "It has neither a command nor a url.");
   const fromFile = config.env_file ? await readEnvFile(config.env_file, workspace) : {};
   masker.add(secretsInVariables(fromFile));
-  const inherited = Object.entries(env).filter(([name]) => INHERITED.test(name));
   return {
     command: withHome(config.command),
     args: config.args,
-    env: { ...(Object.fromEntries(inherited) as Record<string, string>), ...fromFile, ...config.env },
+    env: { ...inheritedFrom(env), ...fromFile, ...config.env },
   };
 }
 
