@@ -1,3 +1,4 @@
+import { fallbacksOf } from "../config/lists.ts";
 import type { LoadedConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
 import { type Endpoint, endpointsOf } from "../models/catalogue.ts";
@@ -22,8 +23,9 @@ export const defaultName = ({ agents, agent_list }: Config): string =>
 
 /** Gives each agent the model that its AGENT.md names, which beats the config's. */
 export async function withAgentFiles(setup: Setup): Promise<Setup> {
+  const workspaceAt = await workspacesOf(setup);
   const agents = setup.config.agent_list.map(async (agent) => {
-    const { model } = await (await workspacesOf(setup))(agent.workspace).instructions();
+    const { model } = await workspaceAt(agent.workspace).instructions();
     return model ? { ...agent, model: { ...agent.model, primary: model } } : agent;
   });
   return { ...setup, config: { ...setup.config, agent_list: (await Promise.all(agents)) as Config["agent_list"] } };
@@ -59,11 +61,11 @@ export function modelsInUse(sources: Sources): (Resolved & { roles: string[] })[
   const { agents, agent_list, model_list, voice } = sources.config;
   const { model_name, model_fallbacks, image_model, image_model_fallbacks, routing } = agents.defaults;
   const chain = (role: string, fallbackRole: string, primary: string, fallbacks: readonly string[]) => {
-    const own = model_list.flatMap((entry) => (entry.model_name === primary ? entry.fallbacks : []));
-    // PicoClaw's names for an entry's further keys.
-    const rest = [...own, ...fallbacks]
-      .filter((name) => !/__key_\d+$/.test(name))
-      .map((name) => ({ name, role: fallbackRole, standsInFor: primary }));
+    const rest = fallbacksOf(model_list, primary, fallbacks).map((name) => ({
+      name,
+      role: fallbackRole,
+      standsInFor: primary,
+    }));
     return primary ? [{ name: primary, role, standsInFor: undefined }, ...rest] : [];
   };
   const uses = [
@@ -73,7 +75,7 @@ export function modelsInUse(sources: Sources): (Resolved & { roles: string[] })[
         ? chain(`agent ${id}`, `fallback of ${id}`, primary || model_name, fallbacks ?? model_fallbacks)
         : [],
     ),
-    ...(routing.enabled ? [{ name: routing.light_model, role: "light", standsInFor: model_name }] : []),
+    ...(routing.enabled ? [{ name: routing.light_model, role: "light", standsInFor: undefined }] : []),
     ...chain("pictures", "fallback for pictures", image_model, image_model_fallbacks),
     { name: voice.model_name, role: "voice", standsInFor: undefined },
   ].filter(({ name }) => name);

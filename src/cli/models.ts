@@ -1,3 +1,4 @@
+import { fallbacksOf } from "../config/lists.ts";
 import { endpointsOf } from "../models/catalogue.ts";
 import { Allowance, lineupOf, type Pool, Route } from "../models/lineup.ts";
 import { modelAt } from "../models/protocols.ts";
@@ -78,7 +79,7 @@ export function modelsOf(setup: Setup, usual: Model): Models {
   for (const { model } of modelFixed ? [] : config.agent_list) {
     // Falling back on the default could send an agent's chats to a company that the operator kept them from.
     const { name } = models.named(model.primary || usual.ref.name);
-    models.lineup([name, ...(model.fallbacks ?? defaults.model_fallbacks)]);
+    models.lineup([name, ...fallbacksOf(config.model_list, name, model.fallbacks ?? defaults.model_fallbacks)]);
   }
   return models;
 }

@@ -123,3 +123,10 @@ export function readChannels(reader: Reader, file: Layer, security: Layer): Chan
   );
   return channels;
 }
+
+/** What is tried after a model: its entries' own `fallbacks`, then `more`. */
+export function fallbacksOf(models: readonly ModelConfig[], name: string, more: readonly string[]): string[] {
+  const own = models.flatMap(({ model_name, fallbacks }) => (model_name === name ? fallbacks : []));
+  // PicoClaw lists an entry's further keys as fallbacks of this form. Here every key is used anyway.
+  return [...new Set([...own, ...more])].filter((each) => each !== name && !/__key_\d+$/.test(each));
+}

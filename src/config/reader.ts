@@ -6,7 +6,7 @@ import { messageOf } from "../text/errors.ts";
 import { mapLeaves } from "../text/json.ts";
 import { Masker } from "../text/mask.ts";
 import { isCommentKey, valueAt } from "./files.ts";
-import { type Format, proxyUrl, url, variables } from "./formats.ts";
+import { exactUrl, type Format, proxyUrl, url, variables } from "./formats.ts";
 import { type Env, NOT_HERE, revealed } from "./secrets.ts";
 import { Ignored, type Leaf, leavesOf, type Schema, Setting, type Values } from "./setting.ts";
 

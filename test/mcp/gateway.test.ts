@@ -17,10 +17,11 @@ test("the first turn waits for a server, shows its call, and does without one th
   folder,
 }) => {
   chat.site.write("dead.env", `API_TOKEN=${TOKEN}`);
+  chat.site.write("copy.txt", `API_TOKEN=${TOKEN}`);
   const dead = { ...new Planted(folder).set("broken").entry, env_file: "dead.env" };
   chat.model.queue.push(
     calls("mcp_ev_get-sum", { a: 2, b: 3 }),
-    calls("read_file", { path: "dead.env" }),
+    calls("read_file", { path: "copy.txt" }),
     says("Five."),
   );
   const gateway = await chat.start(mcp({ ev: everything(), dead }), ["-d"]);

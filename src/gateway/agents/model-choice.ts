@@ -1,5 +1,6 @@
 import { complexity } from "../../agent/complexity.ts";
 import type { AgentConfig } from "../../config/agents.ts";
+import { fallbacksOf } from "../../config/lists.ts";
 import type { Config } from "../../config/schema.ts";
 import type { RunStarted } from "../../run/events.ts";
 import { hasImages, type Message } from "../../run/messages.ts";
@@ -50,10 +51,7 @@ export class ModelChoice {
   }
 
   #with(model: ModelRef, more: readonly string[]): Choice {
-    const own = this.config.model_list.flatMap((entry) => (entry.model_name === model.name ? entry.fallbacks : []));
-    // PicoClaw lists an entry's further keys as fallbacks of this form. Here every key is used anyway.
-    const fallbacks = [...new Set([...own, ...more])].filter((name) => name !== model.name && !/__key_\d+$/.test(name));
-    return { model, fallbacks };
+    return { model, fallbacks: fallbacksOf(this.config.model_list, model.name, more) };
   }
 
   #chosen(name: string | undefined): ModelRef | undefined {
