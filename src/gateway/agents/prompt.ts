@@ -1,7 +1,6 @@
 import { HEARTBEAT, IDENTITY, JOB, part, summaryPart, TASK } from "../../agent/prompt.ts";
 import type { Cause } from "../../run/causes.ts";
 import type { PromptPart } from "../../run/events.ts";
-import { localZone } from "../../tools/cron/timing.ts";
 import type { Skill } from "../../workspace/skills.ts";
 import { bounded, type Instructions, type Page, type Workspace } from "../../workspace/workspace.ts";
 
@@ -25,9 +24,10 @@ const ROLES: Readonly<Partial<Record<Cause["kind"], PromptPart>>> = { task: TASK
 const MEMORY_RULE =
   "What is worth keeping beyond this conversation goes in memory/MEMORY.md, and notes of the day in memory/YYYYMM/YYYYMMDD.md.";
 
+// No zone name: asking Intl for it would cost every start a few megabytes, and each message's time has the offset.
 const RUNTIME = part(
   "runtime",
-  `The gateway runs on ${process.platform} (${process.arch}), in the time zone ${localZone()}.`,
+  `The gateway runs on ${process.platform} (${process.arch}), in the time zone of <runtime_context>.`,
 );
 
 const pagesPart = (name: string, pages: readonly Page[]): PromptPart[] =>

@@ -3,7 +3,7 @@ import type { Job, Timing } from "../../run/jobs.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { messageOf } from "../../text/errors.ts";
 
-export const localZone = (): string => Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+const localZone = (): string => Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
 
 function checkZone(tz: string): void {
   try {
