@@ -26,7 +26,7 @@ export async function askModel(run: Run, { models, redact, signal }: World): Pro
       body: { message: attempt.message, response },
     });
   const { failure, error } = attempt;
-  const more = failsOver(failure.kind) && models.hasBesides([...avoid, model.ref]);
+  const more = failsOver(run.state, { model: model.ref, failure }) && models.hasBesides([...avoid, model.ref]);
   const body = { error: redact(error), response };
   return run.record({ type: "model.failed", ...ended, model: model.ref, failure, more, body });
 }

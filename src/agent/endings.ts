@@ -46,12 +46,15 @@ function closingFence(text: string): string {
   return open && `\n${open}`;
 }
 
-export function answered({ body, finish }: EventOf<"model.replied">): RunEnded {
+export function answered({ start }: RunState, { body, finish }: EventOf<"model.replied">): RunEnded {
   const notes = {
     length: "\n\n⚠️ This answer was cut off at the `max_tokens` limit.",
     filtered: "\n\n⚠️ The provider's content filter cut this answer short.",
   };
   const text = textOf(body.message);
+  // Half an answer is worth reading, but half a summary would take the place of whole turns.
+  if (finish !== "stop" && start.trigger.kind === "summary")
+    return ending("failed", "model_failed", notes[finish].trim());
   return ending("completed", "answered", finish === "stop" ? text : text + closingFence(text) + notes[finish]);
 }
 

@@ -8,10 +8,19 @@ const MAX_RETRY_AFTER_MS = 5 * 60_000;
 const PASSING: ReadonlySet<FailureKind> = new Set(["rate_limit", "timeout", "network", "server", "empty"]);
 const LASTING: ReadonlySet<FailureKind> = new Set(["auth", "billing", "not_found"]);
 
-/** Whether the fault lies with the one who was asked. A fault in the request would follow it to the next. */
-export const failsOver = (kind: FailureKind): boolean => PASSING.has(kind) || LASTING.has(kind);
+type Fault = Pick<Setback, "model" | "failure">;
 
-export const askedIn = ({ start }: RunState, { model }: Pick<Setback, "model">): ModelRef => model ?? start.model;
+export const askedIn = ({ start }: RunState, { model }: Fault): ModelRef => model ?? start.model;
+
+/** A fallback may refuse what the run's own model would take, so only the latter's refusal condemns the request. */
+function lasts(state: RunState, fault: Fault): boolean {
+  const { kind } = fault.failure;
+  return LASTING.has(kind) || (kind === "rejected" && askedIn(state, fault).name !== state.start.model.name);
+}
+
+/** Whether the fault lies with the one who was asked. A fault in the request would follow it to the next. */
+export const failsOver = (state: RunState, fault: Fault): boolean =>
+  PASSING.has(fault.failure.kind) || lasts(state, fault);
 
 /** The last word of each entry and key that has failed this round. */
 export function standing(state: RunState): Setback[] {
@@ -26,8 +35,8 @@ const readyAt = ({ at, failure }: Setback): number => at + (failure.retryAfterMs
 /** Those not to ask now: asked since the last wait, failed for good, or still within their `Retry-After`. */
 export function spent(state: RunState, now: number): ModelRef[] {
   return standing(state)
-    .filter(({ failure }) => failsOver(failure.kind))
-    .filter((setback) => setback.pass === state.retries || LASTING.has(setback.failure.kind) || readyAt(setback) > now)
+    .filter((setback) => failsOver(state, setback))
+    .filter((setback) => setback.pass === state.retries || lasts(state, setback) || readyAt(setback) > now)
     .map((setback) => askedIn(state, setback));
 }
 

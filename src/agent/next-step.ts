@@ -63,7 +63,7 @@ function afterFailure(state: RunState, failed: EventOf<"model.failed">): Step {
   if (kind === "context_overflow" && state.history.length > 0) {
     return record({ type: "context.compacted", keptTurns: Math.floor(state.history.length / 2) });
   }
-  const until = failsOver(kind) ? retryAt(state, failed.at) : undefined;
+  const until = failsOver(state, failed) ? retryAt(state, failed.at) : undefined;
   return record(until === undefined ? modelFailed(state, failed) : { type: "run.waiting", reason: "retry", until });
 }
 
@@ -83,7 +83,7 @@ function nothingToAnswer({ start: { body }, filesRefused: refused }: RunState): 
 export function nextStep(state: RunState, now: number): Step {
   const { lastReply, openCalls, files, failure, waiting } = state;
   if (state.end) return { kind: "done" };
-  if (lastReply && callsOf(lastReply.body.message).length === 0) return record(answered(lastReply));
+  if (lastReply && callsOf(lastReply.body.message).length === 0) return record(answered(state, lastReply));
   if (state.stopRequested) return windDown(state, stopped());
   if (state.timedOut) return windDown(state, outOfTime(state));
   if (state.resumes > MAX_RESUMES) return windDown(state, crashedTooOften(state.resumes));

@@ -43,9 +43,14 @@ export class LocalBus implements Bus {
     for (const pending of [timer, ...this.#timers.values()]) clearTimeout(pending);
   }
 
-  /** Resolves when no conversation is being handled or is due to be. */
-  async idle(): Promise<void> {
-    while (this.#running.size > 0) await Promise.all([...this.#running.values()].map(({ done }) => done));
+  /** The conversations that are being handled, or are due to be. */
+  get busy(): number[] {
+    return [...this.#running.keys(), ...this.#ready];
+  }
+
+  /** Resolves when any handler that is running has returned. */
+  async oneDone(): Promise<void> {
+    await Promise.race([...this.#running.values()].map(({ done }) => done));
   }
 
   async publish(message: Outbound): Promise<void> {

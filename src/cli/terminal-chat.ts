@@ -1,13 +1,11 @@
 import { hash, randomUUID } from "node:crypto";
-import { EventEmitter, once } from "node:events";
 import { createInterface } from "node:readline";
 import { TerminalChannel } from "../channels/terminal/channel.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import type { View } from "../gateway/recorder.ts";
 import type { Model } from "../run/model.ts";
-import { awaitsApproval, fold, type RunState } from "../run/state.ts";
 import { signalled, withGateway } from "./assemble.ts";
 import type { Setup } from "./setup.ts";
+import { TerminalRuns } from "./terminal-runs.ts";
 
 const STILL_WAITING = "The call above still waits for /approve or /deny, and messages wait behind it.\n";
 
@@ -34,69 +32,42 @@ export async function withTerminalChat(
     name: `terminal-${hash("sha256", chat).slice(0, 16)}`,
     whenTaken: `The session "${session}" is in use by another picoclaw agent. Choose another with --session.`,
   };
-  const events = new EventEmitter();
-  /** The person's newest turn, and every run that is open: tasks and summaries too. */
-  let latest: RunState | undefined;
-  const open = new Map<string, RunState>();
-  const watching: View = (run, past) => {
-    function note(state: RunState): void {
-      if (state.start.trigger.kind === "message") latest = state;
-      if (state.end) open.delete(run);
-      else open.set(run, state);
-    }
-    if (past.length > 0) note(fold(past));
-    return {
-      saw(_event, state) {
-        note(state);
-        events.emit("event");
-      },
-    };
-  };
-  const awaited = (): string | undefined => [...open.values()].find(awaitsApproval)?.openCalls[0]?.id;
-  const turnIsOpen = (): boolean => latest !== undefined && !latest.end;
+  const runs = new TerminalRuns();
 
   const attachment = { channel, allowFrom: ["operator"], chat, unattended: !interactive };
   await withGateway(
     setup,
-    { model, channels: [attachment], remote: false, seat, views: [watching] },
+    { model, channels: [attachment], remote: false, seat, views: [runs.view] },
     async (gateway, bus) => {
       const leave = new AbortController();
       let asking = false;
       // Ctrl+C stops the turn if there is one, and otherwise leaves.
       const interrupt = (): void => {
-        if (asking || open.size > 0) channel.hear(randomUUID(), "/stop").catch(() => leave.abort());
+        if (asking || runs.working) channel.hear(randomUUID(), "/stop").catch(() => leave.abort());
         else leave.abort();
       };
 
-      /** `all` waits for background work too. A run that is open and idle waits for the clock, or for the person. */
-      async function untilOurTurn(all: boolean, id?: string): Promise<void> {
-        const begun = (): boolean => latest?.start.trigger.messageId === id;
-        const next = (): Promise<unknown> => once(events, "event");
-        // A command starts no run, so only the bus can tell that nothing will come of a line.
-        for (let idle = false; !idle && (all || !begun()); )
-          idle = await Promise.race([bus.idle().then(() => true), next().then(() => false)]);
-        while ((all ? open.size > 0 : turnIsOpen()) && !awaited()) {
-          await next();
-          if (all) await bus.idle();
-        }
+      async function untilOurTurn(all: boolean): Promise<void> {
+        await runs.settled(bus, all);
         await gateway.delivered();
       }
 
       async function ask(text: string): Promise<boolean> {
         const id = randomUUID();
-        const before = awaited();
+        const before = runs.awaited;
         asking = true;
         await channel.hear(id, text);
-        await untilOurTurn(!stdin.isTTY || !interactive, id);
+        await untilOurTurn(!stdin.isTTY || !interactive);
         asking = false;
-        if (before && awaited() === before) stdout.write(STILL_WAITING);
+        if (before && runs.turnIsOpen && runs.awaited === before) stdout.write(STILL_WAITING);
+        const { latest } = runs;
         return latest?.start.trigger.messageId !== id || (latest.end?.status ?? "completed") === "completed";
       }
 
       /** A request that nobody is there to answer would hold up the session's next use. */
       async function leaveNoRequest(): Promise<void> {
         await untilOurTurn(true);
-        if (awaited()) await ask("/stop");
+        if (runs.awaited) await ask("/stop");
       }
 
       async function converse(): Promise<void> {

@@ -15,7 +15,7 @@ export interface Watcher {
 }
 
 /** Makes a view of one run, given its events so far. */
-export type View = (run: string, past: readonly RunEvent[]) => Watcher;
+export type View = (run: string, past: readonly RunEvent[], conversation: number) => Watcher;
 
 export interface Recording {
   journal: Journal;
@@ -28,9 +28,7 @@ export interface Recording {
 /** What a run hands on to a task that it starts, or to whoever waits for its end. */
 function partyOf(state: RunState, conversationKey: string): Entry["party"] {
   const { start } = state;
-  const taints = new Set(taintsIn(state));
-  if (start.approval?.because === "guest_in_history") taints.add("guest");
-  return { start, lineage: start.lineage ?? { home: conversationKey, depth: 0 }, taints: [...taints] };
+  return { start, lineage: start.lineage ?? { home: conversationKey, depth: 0 }, taints: taintsIn(state) };
 }
 
 /** A run's record while it is being written. Each event is committed, and only then shown to the views. */
@@ -47,7 +45,7 @@ export class Recorder {
   ) {
     this.#state = past.length > 0 ? fold(past) : undefined;
     this.#position = past.length;
-    this.#watchers = recording.views.map((view) => view(id, past));
+    this.#watchers = recording.views.map((view) => view(id, past, lease.conversation));
   }
 
   get state(): RunState {

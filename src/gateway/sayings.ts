@@ -5,6 +5,7 @@ import { textOf } from "../run/messages.ts";
 import type { RunState } from "../run/state.ts";
 import type { Forward } from "../run/tool.ts";
 import type { NewOutboxEntry } from "../store/outbox.ts";
+import { code, fenced } from "../text/markdown.ts";
 import type { Masker } from "../text/mask.ts";
 import { requestEntries, verdictEntries } from "./approval-texts.ts";
 
@@ -24,7 +25,9 @@ export function lastWords(
   { status, body: { text } }: RunEnded,
   input = "",
 ): NewOutboxEntry[] {
-  const answer = (words: string): NewOutboxEntry[] => [{ kind: "answer", to, text: words, outcome: status }];
+  // It tells a client that the turn which it asked for is over.
+  const outcome = trigger.kind === "message" ? status : undefined;
+  const answer = (words: string): NewOutboxEntry[] => [{ kind: "answer", to, text: words, outcome }];
   if (trigger.kind === "summary") return [];
   if (trigger.kind === "task")
     return trigger.background && status === "cancelled"
@@ -33,6 +36,9 @@ export function lastWords(
   // The task's work must not be lost with the turn that was to pass it on.
   if (trigger.kind === "result" && status === "failed")
     return answer(`${text}\n\nThe background task reported:\n\n${input.replace(/^\[System: \S+ /, "")}`);
+  // Nor must a reminder.
+  if (trigger.kind === "job" && !trigger.command && status === "failed")
+    return answer(`${text}\n\nThe job ${code(trigger.job)} was due, and says:\n${fenced(input)}`);
   if (!lineage?.quiet) return answer(text);
   // A model that is down would otherwise be reported at every beat. The log has it.
   return status !== "failed" && report(text) ? answer(report(text)) : [];

@@ -33,7 +33,10 @@ interface Parts {
   log: Logger;
 }
 
-/** Turns due jobs and the heartbeat into messages. From there on they are runs like any other. */
+/**
+ * Turns due jobs and the heartbeat into messages. From there on they are runs like any other. Their conversations go by
+ * channel, or a run left open on a channel that is gone would hold up all later ones.
+ */
 export class Scheduler {
   #nextBeat = 0;
 
@@ -73,7 +76,7 @@ export class Scheduler {
     if (!(await door.stillAdmits(principal))) return new Error(`${principal.id} is no longer admitted as they were`);
     // An imported job is suspect only because a stranger may have made it, and none can have in a member's own chat.
     const vouched = principal.id === OPERATOR.id && (await door.members()).includes(replyTo.chat);
-    const conversationKey = `job:${id}`;
+    const conversationKey = `job:${id}:${replyTo.channel}`;
     return {
       ...{ conversationKey, agentId, principal, replyTo, bot: "jobs", messageId: randomUUID(), receivedAt: Date.now() },
       errand: { cause: { kind: "job", job: id, command }, lineage: { home: job.home ?? conversationKey, depth: 0 } },
@@ -95,7 +98,7 @@ export class Scheduler {
     if (!text) return;
     const member = await this.#member();
     if (!member) return log.warn(`The heartbeat is left out: ${NO_CHAT}. A member's direct message makes one known.`);
-    const conversationKey = `heartbeat:${roster.default.id}`;
+    const conversationKey = `heartbeat:${roster.default.id}:${member.replyTo.channel}`;
     const conversation = await store.inbox.acceptIfIdle({
       ...{ ...member, conversationKey, agentId: roster.default.id },
       ...{ bot: "heartbeat", messageId: randomUUID(), receivedAt: Date.now() },

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { KEPT_MESSAGES, needsSummary, summaryRequest, transcriptOf } from "../agent/summary.ts";
+import { KEPT_MESSAGES, needsSummary, overflowed, summaryRequest, transcriptOf } from "../agent/summary.ts";
 import type { Config } from "../config/schema.ts";
 import { hasHistory } from "../run/causes.ts";
+import { sizeOf } from "../run/messages.ts";
 import type { RunState } from "../run/state.ts";
 import type { TakenLease } from "../store/leases.ts";
 import type { Store } from "../store/store.ts";
@@ -32,7 +33,8 @@ export async function orderSummary(
   const { conversation, conversationKey: home } = lease;
   const conversationKey = `summary:${home}`;
   if (await store.summaries.failedSince(conversationKey, Date.now() - REST_AFTER_FAILURE_MS)) return undefined;
-  const maxLength = Math.min(room, MAX_TRANSCRIPT_BYTES);
+  // After an overflow the configured window means nothing, and what did fit is all that is known.
+  const maxLength = Math.min(overflowed(state) ? sizeOf(state.history.flat()) : room, MAX_TRANSCRIPT_BYTES);
   const backlog = await store.summaries.backlog(conversation, { keptMessages: KEPT_MESSAGES, maxLength, transcriptOf });
   if (!backlog) return undefined;
   const { earlier, transcripts, through, guests } = backlog;

@@ -2,9 +2,14 @@
 export type Cause =
   | { kind: "message" }
   /** Another run has handed it this. */
-  | { kind: "task"; task: string; background: boolean; parent: { agentId: string; run: string; position: number } }
-  /** A background task of this conversation has ended. */
-  | { kind: "result"; task: string; tool: string }
+  | {
+      kind: "task";
+      task: string;
+      background: boolean;
+      parent: { agentId: string; run: string; position: number; afresh: boolean };
+    }
+  /** A background task of this conversation has ended. `afresh` if the run that started it had no history. */
+  | { kind: "result"; task: string; tool: string; afresh: boolean }
   | { kind: "job"; job: string; command: boolean }
   | { kind: "heartbeat" }
   /** Its answer stands in for the turns of `conversation` up to the run numbered `through`. */
@@ -21,4 +26,5 @@ export interface Lineage {
 }
 
 /** The others start afresh: what recurs would drag all its earlier runs along. */
-export const hasHistory = ({ kind }: Pick<Cause, "kind">): boolean => kind === "message" || kind === "result";
+export const hasHistory = (cause: Cause): boolean =>
+  cause.kind === "message" || (cause.kind === "result" && !cause.afresh);

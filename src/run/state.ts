@@ -140,12 +140,21 @@ function withResult(state: RunState, event: EventOf<"tool.finished">): RunState 
     messages: [...state.messages, { role: "tool", callId, outcome, parts: textParts(body.text), taints }],
     openCalls,
     revealed: revealedAfter(state, reveals, openCalls.length === 0),
-    workedMs: state.workedMs + durationMs,
+    workedMs: state.workedMs + (state.task ? 0 : durationMs),
     startedCall: undefined,
     task: undefined,
     approval: undefined,
     justSent: forwarded !== undefined && samePlace(forwarded.to, state.start.replyTo),
   });
+}
+
+/** A refusal of the old request says nothing about the new one. */
+function reworded(state: RunState): RunState {
+  return {
+    ...state,
+    failure: undefined,
+    setbacks: state.setbacks.filter(({ failure }) => failure.kind !== "rejected"),
+  };
 }
 
 export function apply(state: RunState | undefined, event: RunEvent): RunState {
@@ -162,7 +171,7 @@ export function apply(state: RunState | undefined, event: RunEvent): RunState {
       return withFile(state, event);
     case "images.dropped": {
       const blind = (turn: Turn): Turn => withoutImages(turn, "this model refused it");
-      return { ...state, history: state.history.map(blind), messages: blind(state.messages), failure: undefined };
+      return reworded({ ...state, history: state.history.map(blind), messages: blind(state.messages) });
     }
     case "approval.requested":
       return { ...state, approval: { request: event } };
@@ -182,7 +191,7 @@ export function apply(state: RunState | undefined, event: RunEvent): RunState {
     case "context.compacted":
       return { ...state, history: state.history.slice(state.history.length - event.keptTurns), failure: undefined };
     case "max_tokens.dropped":
-      return { ...state, maxTokens: undefined, failure: undefined };
+      return reworded({ ...state, maxTokens: undefined });
     case "model.requested":
       return { ...state, asked: event.model, waiting: undefined, failure: undefined };
     case "model.failed":
@@ -230,6 +239,8 @@ export function isOffered({ start, revealed }: RunState, tool: string): boolean 
   return start.offered.includes(tool) || Object.hasOwn(revealed, tool);
 }
 
-export function taintsIn({ history, messages }: RunState): Taint[] {
-  return taintsOf([...history.flat(), ...messages]);
+export function taintsIn({ start, history, messages }: RunState): Taint[] {
+  const marked = taintsOf([...history.flat(), ...messages]);
+  // A guest's own turns, and summaries of them, are known by their sender and carry no mark.
+  return start.approval?.because === "guest_in_history" ? [...new Set<Taint>([...marked, "guest"])] : marked;
 }

@@ -1,11 +1,14 @@
+import type { Cause } from "../run/causes.ts";
 import type { Decision } from "../run/events.ts";
-import type { Principal } from "../run/principal.ts";
+import type { Address, Principal } from "../run/principal.ts";
 import { decide } from "./approvals.ts";
 import type { Database, Sql } from "./database.ts";
-import { type Arrival, admit, type Disposal } from "./inbox.ts";
+import { type Arrival, admit, type Disposal, errandsWaitingAt } from "./inbox.ts";
+import { endJobRun } from "./jobs.ts";
 import { type Preferences, setNote } from "./notes.ts";
 import { enqueue, type OutboxEntry } from "./outbox.ts";
-import { type OpenRun, requestStop, runsAt, type StopResult } from "./signals.ts";
+import { requestStop, runsAt, type StopResult } from "./signals.ts";
+import { cancelTask } from "./tasks.ts";
 
 /** What is left to do once a command is committed. */
 export interface Handled {
@@ -20,11 +23,24 @@ type Work = (sql: Sql, conversation: number) => Promise<Omit<Handled, "reply"> &
  * What a `/stop` means if its own conversation is idle: the sender's tasks, jobs and turns with other agents, and for a
  * member also guests' turns and anyone's background work.
  */
-function isMeant({ principal, trigger }: OpenRun, by: Principal): boolean {
+function isMeant({ principal, trigger }: { principal: Principal; trigger: Cause }, by: Principal): boolean {
   if (trigger.kind === "summary") return false;
   return (
     principal.id === by.id || (by.trust === "member" && (principal.trust === "guest" || trigger.kind !== "message"))
   );
+}
+
+/** Background work that waits for a worker would otherwise start the moment that the rest had stopped. */
+async function dropUnstarted(sql: Sql, place: Address, by: Principal): Promise<number> {
+  let dropped = 0;
+  for (const { id, principal, trigger } of await errandsWaitingAt(sql, place)) {
+    if (!isMeant({ principal, trigger }, by)) continue;
+    if (trigger.kind === "task" && trigger.background) await cancelTask(sql, trigger.task);
+    else if (trigger.kind === "job") await endJobRun(sql, trigger.job, { at: Date.now(), status: "cancelled" });
+    else continue;
+    dropped += await sql.run("UPDATE inbox SET run = 'withdrawn' WHERE id = ?", id);
+  }
+  return dropped;
 }
 
 /** Each stores a chat command, has its effect and queues its reply in one commit. One that is delivered again does nothing. */
@@ -48,7 +64,10 @@ export class Commands {
   }
 
   /** Also withdraws what the sender has waiting, which would otherwise start the moment that the run had stopped. */
-  stop(arrival: Arrival, reply: (stop: StopResult, withdrawn: number) => string | undefined): Promise<Handled> {
+  stop(
+    arrival: Arrival,
+    reply: (stop: StopResult, withdrawn: number, unstarted: number) => string | undefined,
+  ): Promise<Handled> {
     const { principal, replyTo } = arrival;
     return this.#once(arrival, async (sql, conversation) => {
       let stop = await requestStop(sql, conversation, principal, replyTo.channel);
@@ -57,13 +76,15 @@ export class Commands {
         "UPDATE inbox SET run = 'withdrawn' WHERE conversation = ? AND run IS NULL AND errand IS NULL AND sender = ?",
         ...[conversation, principal.id],
       );
+      let unstarted = 0;
       if (stop.result === "idle" && withdrawn === 0) {
+        unstarted = await dropUnstarted(sql, replyTo, principal);
         for (const run of (await runsAt(sql, replyTo)).filter((each) => isMeant(each, principal))) {
           stop = await requestStop(sql, run.conversation, principal, replyTo.channel);
           interrupt.push(run.conversation);
         }
       }
-      return { text: reply(stop, withdrawn), interrupt };
+      return { text: reply(stop, withdrawn, unstarted), interrupt };
     });
   }
 

@@ -17,7 +17,7 @@ const MAX_SUMMARY_LENGTH = 8000;
 async function handOver(sql: Sql, party: Party, event: EventOf<"run.ended">): Promise<number[]> {
   const { trigger, at } = party.start;
   const { status, reason, body } = event;
-  if (trigger.kind === "task") return endTask(sql, trigger.task, party, event);
+  if (trigger.kind === "task") return endTask(sql, trigger, party, event);
   if (trigger.kind === "job")
     await endJobRun(sql, trigger.job, {
       at,

@@ -1,6 +1,6 @@
 import type { Cause, Lineage } from "../run/causes.ts";
 import type { InboundFile, Taint } from "../run/messages.ts";
-import type { Address, Principal, Trust } from "../run/principal.ts";
+import { type Address, type Principal, samePlace, type Trust } from "../run/principal.ts";
 import { getBody, putBody } from "./bodies.ts";
 import { type Database, insertedId, type Sql } from "./database.ts";
 
@@ -219,6 +219,23 @@ async function messageOf(sql: Sql, conversation: number, row: Row): Promise<Wait
     rule: row.rule ?? undefined,
     body: await getBody<InboxText>(sql, conversation, row.body),
   };
+}
+
+export async function errandsWaitingAt(
+  sql: Sql,
+  place: Address,
+): Promise<{ id: number; principal: Principal; trigger: Cause }[]> {
+  const rows = await sql.all<Row & { errand: string }>(
+    "SELECT id, sender, trust, address, errand FROM inbox WHERE run IS NULL AND errand IS NOT NULL AND chat = ?",
+    place.chat,
+  );
+  return rows
+    .filter(({ address }) => samePlace(JSON.parse(address), place))
+    .map(({ id, sender, trust, errand }) => ({
+      id,
+      principal: { id: sender, trust },
+      trigger: JSON.parse(errand).cause,
+    }));
 }
 
 export async function oldestWaiting(sql: Sql, conversation: number): Promise<WaitingMessage | undefined> {

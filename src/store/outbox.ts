@@ -13,6 +13,7 @@ export interface NewOutboxEntry {
   text: string;
   /** Goes ahead of the text. */
   file?: Forward["file"];
+  /** Set on the answer to a person's message. */
   outcome?: RunEnded["status"];
   /** The call that a prompt or a verdict is about. */
   approval?: string;

@@ -1,4 +1,4 @@
-import type { Lineage } from "../run/causes.ts";
+import { type Cause, hasHistory, type Lineage } from "../run/causes.ts";
 import type { EventOf } from "../run/events.ts";
 import type { Taint } from "../run/messages.ts";
 import type { Task, TaskList } from "../run/tasks.ts";
@@ -58,7 +58,12 @@ export async function startTask(
     conversationKey: `task:${task}`,
     agentId,
     errand: {
-      cause: { kind: "task", task, background, parent: { agentId: parent.start.agentId, run, position } },
+      cause: {
+        kind: "task",
+        task,
+        background,
+        parent: { agentId: parent.start.agentId, run, position, afresh: !hasHistory(parent.start.trigger) },
+      },
       lineage: { ...lineage, depth: lineage.depth + 1 },
     },
     body: { text: body.prompt, senderName: `agent ${parent.start.agentId}`, taints },
@@ -75,7 +80,7 @@ export async function startTask(
 /** Resolves with the conversation that has the result to deal with, if any does. */
 export async function endTask(
   sql: Sql,
-  id: string,
+  { task: id, parent }: Extract<Cause, { kind: "task" }>,
   child: Party,
   { status, at, body }: EventOf<"run.ended">,
 ): Promise<number[]> {
@@ -98,10 +103,14 @@ export async function endTask(
     ...envelope(child, `${id}:result`, at),
     conversationKey: row.key,
     agentId: row.agent,
-    errand: { cause: { kind: "result", task: id, tool }, lineage },
+    errand: { cause: { kind: "result", task: id, tool, afresh: parent.afresh }, lineage },
     body: { text, senderName: `async:${tool}`, taints, context: { task: id, title, status } },
   });
   return [conversation];
+}
+
+export async function cancelTask(sql: Sql, id: string): Promise<void> {
+  await sql.run("UPDATE tasks SET status = 'cancelled', ended_at = ? WHERE id = ?", Date.now(), id);
 }
 
 /** Stops the tasks that an ended run was waiting for. Resolves with their conversations. */
@@ -111,7 +120,7 @@ export async function abandonTasks(sql: Sql, run: string): Promise<number[]> {
     const open = await openRun(sql, child);
     if (open) await addSignal(sql, open.number, { kind: "stop" });
     else await sql.run("UPDATE inbox SET run = 'withdrawn' WHERE conversation = ? AND run IS NULL", child);
-    await sql.run("UPDATE tasks SET status = 'cancelled', ended_at = ? WHERE id = ?", Date.now(), id);
+    await cancelTask(sql, id);
   }
   return rows.map(({ child }) => child);
 }

@@ -206,6 +206,23 @@ describe.concurrent("history", () => {
     await chat.sees(chat.dm, "Re: 1", "Re: 2", "Re: 3", "Re: 4", "Re: 5");
   });
 
+  test("a summary that is cut off replaces nothing", async ({ chat }) => {
+    chat.model.script = (body) => (isSummary(body) ? says("The us", { finish: "length" }) : obedient(body));
+    await chat.start({ defaults: { summarize_message_threshold: 2 } });
+    for (const text of ["1", "2", "3"]) await turn(chat, text);
+    await eventually(() => expect(chat.statuses).toContain("failed"));
+    expect(questionsOf(await turn(chat, "4"))).toEqual(["1", "2", "3", "4"]);
+  });
+
+  test("after an overflow, a summary takes in no more than did fit", async ({ chat, site }) => {
+    await chat.start({ defaults: { summarize_message_threshold: 100 } });
+    for (const letter of "abcdefgh") await turn(chat, letter.repeat(2000));
+    const overflow = { status: 400, body: { error: { message: "prompt is too long" } } };
+    chat.model.script = (body) => (questionsOf(body).join().length > 5000 ? overflow : says("Fits."));
+    await turn(chat, "More");
+    await eventually(() => expect(site.query("SELECT through FROM summaries")).toEqual([{ through: 2 }]));
+  });
+
   test("a summary holds no tool's result, and a guest's words in it still count", async ({ chat, site }) => {
     site.write("private.txt", "The safe opens with 1234.");
     chat.model.script = (body) =>

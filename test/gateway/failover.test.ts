@@ -69,6 +69,18 @@ describe.concurrent("failover", () => {
     expect(modelsAsked(chat)).toEqual(["test", "test"]);
   });
 
+  test("a fallback that refuses the request does not shut out a model that has recovered", async ({ chat }) => {
+    chat.model.queue.push(fault(500));
+    chat.model.script = ({ model }) => (model === "backup" ? fault(400) : says("Back."));
+    await chat.start(withBackup);
+    await exchange(chat, "One", 1);
+    await exchange(chat, "Two", 2);
+    expect([modelsAsked(chat), chat.statuses]).toEqual([
+      ["test", "backup", "test", "test"],
+      ["completed", "completed"],
+    ]);
+  });
+
   test("keys and entries of one name take turns request by request, and one that fails sits out", async ({ chat }) => {
     const model_list = [
       entry(chat, "test", { api_keys: ["dummy-key-a", "dummy-key-b"] }),

@@ -3,11 +3,12 @@ import { asked, obedient, order, questionsOf, systemOf } from "../support/agents
 import { GUEST, onEveryPlatform, test } from "../support/contract.ts";
 import { containing, crashing, MEMBER } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
-import { calls, rounds, says } from "../support/model.ts";
+import { calls, latch, rounds, says } from "../support/model.ts";
 
 const quiet = { feedback: { enabled: false } };
 const jobsOf = async (site) => JSON.parse((await site.run(["cron", "list", "--json"])).stdout);
 const isBeat = (body) => systemOf(body).includes("HEARTBEAT_OK");
+const isJob = (body) => systemOf(body).includes("a scheduled job that is due");
 const TEMPLATE = "# Heartbeat\r\n\r\nAdd your heartbeat tasks below this line:\r\n";
 
 onEveryPlatform((test) => {
@@ -48,6 +49,16 @@ describe.concurrent("the heartbeat", () => {
       await chat.sees(chat.dm, containing("✓ list_dir"), "Done.");
     },
   );
+
+  test("goes on although its last run is stuck on a channel that is gone", async ({ chat, site }) => {
+    site.write("HEARTBEAT.md", "Greet.");
+    chat.model.queue.push(says("Never.", latch()));
+    const gateway = await chat.start();
+    await eventually(() => expect(chat.model.requests).toHaveLength(1));
+    await gateway.kill();
+    await chat.start({ channel_list: { renamed: site.channelFor(chat.platform) } });
+    await chat.sees(chat.dm, "Hello.");
+  });
 
   test("goes to the member who wrote last, never to a guest or a group, and needs a task", async ({ chat, site }) => {
     site.write("HEARTBEAT.md", TEMPLATE);
@@ -137,6 +148,65 @@ describe.concurrent("jobs", () => {
         { last_status: null },
       ]),
     );
+  });
+
+  test("a reminder arrives although the model is down", async ({ chat }) => {
+    chat.model.script = (body) => (isJob(body) ? { status: 401 } : obedient(body));
+    await chat.start(quiet);
+    chat.say(order("cron", { action: "add", message: "Take the pills", at_seconds: 1 }));
+    await chat.answered(
+      chat.dm,
+      expect.stringMatching(/refused the API key[\s\S]*was due, and says:\s+Take the pills/),
+    );
+  });
+
+  test("a one-off job can put itself off", async ({ chat, site }) => {
+    const putOff = ({ messages }) =>
+      calls("cron", { action: "update", job_id: /"job_id":"(\w+)"/.exec(messages[1].content)[1], at_seconds: 600 });
+    chat.model.script = (body) => (isJob(body) ? rounds(putOff(body), says("Later."))(body) : obedient(body));
+    await chat.start(quiet);
+    chat.say(order("cron", { action: "add", message: "Check", at_seconds: 1 }));
+    await chat.answered(chat.dm, "Later.");
+    expect(await jobsOf(site)).toMatchObject([{ next: expect.stringMatching(/^\d{4}-/) }]);
+  });
+
+  test("the result of a job's task gets that one firing as its history", async ({ chat, site }) => {
+    chat.model.script = obedient;
+    await chat.start(quiet);
+    const spawning = order("spawn", { task: "Look" });
+    await site.run(["cron", "add", "-n", "look", "-m", spawning, "-e", "1"]);
+    const results = () =>
+      asked(chat.model)
+        .map(questionsOf)
+        .filter((all) => all.at(-1).startsWith("[System"));
+    await eventually(() => expect(results()[1]).toEqual([spawning, containing("Re: Look")]));
+  });
+
+  test("a job made where a guest has written needs approval for its calls", async ({ chat }) => {
+    chat.model.script = obedient;
+    await chat.start({ ...quiet, open: true });
+    const place = chat.group;
+    chat.say("Hi", { place, from: GUEST });
+    await chat.answered(place, "Re: Hi");
+    chat.say(order("cron", { action: "add", message: order("read_file", { path: "x" }), at_seconds: 1 }), { place });
+    await chat.press(place, "Approve");
+    await chat.request(place, "Allow this call of read_file");
+  });
+
+  test("a job passes to the member who rewords it, and another agent cannot see it", async ({ chat, site }) => {
+    chat.model.script = obedient;
+    const dispatch = { rules: [{ agent: "desk", when: { sender: 2 } }] };
+    await chat.start({
+      agents: { defaults: { model_name: "test" }, list: [{ id: "main" }, { id: "desk" }], dispatch },
+    });
+    await site.run(["cron", "add", "-n", "old", "-m", "Old", "-e", "3600"]);
+    const [{ id: job_id }] = await jobsOf(site);
+    const rewording = order("cron", { action: "update", job_id, message: "New", at_seconds: 1 });
+    chat.say(rewording, { place: chat.platform.direct(2), from: 2 });
+    await chat.answered(chat.platform.direct(2), containing("There is no job"));
+    chat.say(rewording);
+    await chat.answered(chat.dm, "Re: New");
+    expect(chat.events("run.started").at(-1).principal.id).toBe(`telegram:${MEMBER}`);
   });
 
   test("the tool keeps to its own chat, and changes a job's time and zone", async ({ chat, site }) => {

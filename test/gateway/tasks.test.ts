@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished } from "vitest";
-import { asked, isTask, obedient, order, questionsOf, toolsOf } from "../support/agents.ts";
+import { asked, isSummary, isTask, obedient, order, questionsOf, toolsOf } from "../support/agents.ts";
 import { GUEST, onEveryPlatform, test } from "../support/contract.ts";
 import { containing, crashing, MEMBER } from "../support/harness.ts";
 import { eventually, serve } from "../support/http.ts";
@@ -109,6 +109,33 @@ describe.concurrent("tasks", () => {
     await ask("/stop", "Nothing is running here.", 2);
     await ask("/stop", "Stopped a background task.");
     await ask(order("spawn_status", {}), containing(": cancelled"));
+  });
+
+  test("/stop also drops a task that waits for a worker", async ({ chat }) => {
+    holdTasks(chat);
+    chat.model.queue.push({ calls: ["A", "B"].map((task) => ["spawn", { task }]) });
+    await chat.start({ ...quiet, defaults: { max_parallel_turns: 1 } });
+    chat.say("Go");
+    await eventually(() => expect(asked(chat.model, isTask)).toHaveLength(1));
+    chat.say("/stop");
+    await chat.sees(
+      chat.dm,
+      SPAWNED,
+      "I dropped 1 background task that I had not started on.",
+      "Stopped a background task.",
+    );
+    expect(chat.site.query("SELECT status FROM tasks")).toEqual([{ status: "cancelled" }, { status: "cancelled" }]);
+    expect(chat.statuses).toEqual(["completed", "cancelled"]);
+  });
+
+  test("the terminal takes the next line while a summary is written", async ({ site }) => {
+    const gate = latch();
+    site.model.script = (body) => (isSummary(body) ? says("Notes.", gate) : obedient(body));
+    const running = site.configure({ defaults: { summarize_message_threshold: 2 } }).spawn(["agent"]);
+    running.child.stdin.end("1\n2\n3\n/context\n4\n");
+    await eventually(() => expect(running.stdout).toContain("Re: 4"));
+    gate.open();
+    expect((await running.exited).code).toBe(0);
   });
 
   test("a chain of tasks ends at max_depth", async ({ chat }) => {

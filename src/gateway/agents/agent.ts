@@ -5,9 +5,10 @@ import { part } from "../../agent/prompt.ts";
 import { SUMMARY_INSTRUCTIONS } from "../../agent/summary.ts";
 import type { AgentConfig } from "../../config/agents.ts";
 import type { Config } from "../../config/schema.ts";
-import { hasHistory } from "../../run/causes.ts";
+import { type Cause, hasHistory } from "../../run/causes.ts";
 import type { RunSettings, RunStarted } from "../../run/events.ts";
 import { newCallId } from "../../run/ids.ts";
+import type { Message } from "../../run/messages.ts";
 import type { ModelRef, Models } from "../../run/model.ts";
 import type { Principal, Trust } from "../../run/principal.ts";
 import type { Tool } from "../../run/tool.ts";
@@ -26,7 +27,13 @@ import { promptOf } from "./prompt.ts";
 
 const MAX_STEERING = 10;
 
-const NO_HISTORY: History = { turns: [], abridged: false, revealed: {} };
+/** The result of a job's or a task's own task gets the one turn that asked for it. */
+function pastFor(cause: Cause, history: History): History {
+  if (hasHistory(cause)) return history;
+  const asks = (message: Message): boolean =>
+    cause.kind === "result" && message.role === "tool" && message.callId === cause.task;
+  return { turns: history.turns.filter(({ messages }) => messages.some(asks)), abridged: false, revealed: {} };
+}
 
 export interface AgentParts {
   config: Config;
@@ -68,7 +75,7 @@ export class Agent {
     const { messageId, receivedAt, principal, replyTo, errand, rule, body } = message;
     const cause = errand?.cause ?? { kind: "message" };
     const lineage = errand?.lineage ?? { home: conversationKey, depth: 0 };
-    const past = hasHistory(cause) ? turn.history : NO_HISTORY;
+    const past = pastFor(cause, turn.history);
     const guest = this.#authority(principal) === "guest";
     // In a shared chat, what a member's tools returned must not be there for a guest to ask about.
     const history = past.turns.map(({ trust, messages }) =>

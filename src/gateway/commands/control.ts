@@ -13,9 +13,9 @@ export const NOT_WAITING = "That request is no longer waiting.";
 const LINGER_MS = { own: 3000, other: 30_000 };
 
 export const stop: Command = ({ store, arrival }) =>
-  store.commands.stop(arrival, (asked, withdrawn) => {
-    const dropped =
-      withdrawn > 0 ? `I dropped ${counted(withdrawn, "message")} of yours that I had not started on.` : undefined;
+  store.commands.stop(arrival, (asked, withdrawn, unstarted) => {
+    const what = withdrawn > 0 ? `${counted(withdrawn, "message")} of yours` : counted(unstarted, "background task");
+    const dropped = withdrawn + unstarted > 0 ? `I dropped ${what} that I had not started on.` : undefined;
     if (asked.result === "idle") return dropped ? `Stopped. ${dropped}` : "Nothing is running here.";
     if (asked.result !== "stopped") return [NOT_YOURS, dropped].join(" ").trim();
     // The run says "Stopped." itself, in its own thread.

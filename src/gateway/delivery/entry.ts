@@ -141,7 +141,7 @@ export async function deliver(
   if (error?.failure === "away" && Date.now() - stored.createdAt < KEPT_MS) return;
   await insist(parts, () => store.outbox.settle(id, error?.message));
   const { structured } = courier.channel;
-  if (structured && (kind === "answer" || kind === "reply")) {
+  if (structured && (stored.outcome || kind === "reply")) {
     if (board) await atMost(LAST_EDITS_MS, board.closed);
     structured.turnEnded(to, { run: run || undefined, status: stored.outcome ?? "completed" });
   }

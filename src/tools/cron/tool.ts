@@ -43,34 +43,50 @@ function timingOf({ at_seconds, every_seconds, cron_expr, tz }: Args, before?: T
   return expr ? { kind: "cron", expr, tz: tz || old?.tz } : undefined;
 }
 
-function isVisible({ to, principal: owner }: Job, { principal, replyTo }: ToolContext): boolean {
+function isVisible({ to, principal: owner, agentId }: Job, { principal, replyTo }: ToolContext, own: string): boolean {
+  // Rewording another agent's job would be a way around subagents.allow_agents.
+  if (agentId !== own) return false;
   if (principal.trust === "guest" && owner.id !== principal.id) return false;
   return !to || (to.channel === replyTo.channel && to.chat === replyTo.chat);
+}
+
+function ownerOf(
+  { principal, conversation, replyTo }: ToolContext,
+  remote: boolean,
+): Pick<Job, "principal" | "home" | "to"> {
+  return remote ? { principal, home: conversation, to: { ...replyTo, quote: undefined } } : { principal: OPERATOR };
 }
 
 function added(args: Args, context: ToolContext, { agentId, remote }: CronOptions): Job {
   const timing = timingOf(args);
   const text = args.command || args.message?.trim();
   if (!timing || !text) throw new Error("add needs a message, and one of at_seconds, every_seconds and cron_expr.");
-  const { principal, replyTo, conversation, taints } = context;
   return {
     ...{ id: newCallId(), name: clip(args.name || firstLine(text), 60), timing, text, agentId },
-    ...(remote ? { principal, home: conversation, to: { ...replyTo, quote: undefined } } : { principal: OPERATOR }),
+    ...ownerOf(context, remote),
     command: Boolean(args.command),
-    taints: [...taints],
+    taints: [...context.taints],
     nextRunAt: firstRun(timing, Date.now()),
   };
 }
 
-function updated(job: Job, args: Args, { taints }: ToolContext): Job {
+function updated(job: Job, args: Args, context: ToolContext, { remote }: CronOptions): Job {
   const timing = timingOf(args, job.timing);
   const text = args.command || args.message?.trim();
   const nextRunAt = timing && firstRun(timing, Date.now());
+  // A one-off job has no next time from the moment that it runs, which is not the same as being disabled.
+  const disabled = job.nextRunAt === undefined && job.timing.kind !== "at";
   return {
     ...job,
     name: clip(args.name || job.name, 60),
-    ...(timing && { timing, nextRunAt: job.nextRunAt && nextRunAt }),
-    ...(text && { text, command: Boolean(args.command), taints: [...new Set([...job.taints, ...taints])] }),
+    ...(timing && { timing, nextRunAt: disabled ? undefined : nextRunAt }),
+    ...(text && {
+      // New words run on their writer's authority, but a guest's job never gains by an edit.
+      ...(job.principal.trust === "member" && ownerOf(context, remote)),
+      text,
+      command: Boolean(args.command),
+      taints: [...new Set([...job.taints, ...context.taints])],
+    }),
   };
 }
 
@@ -101,7 +117,7 @@ export function cronTool(options: CronOptions): Tool {
         throw new Refusal(`Refused: a command cannot be scheduled, as ${why}.\nSchedule a message that asks for it.`);
       }
       const all = await jobs.all();
-      const visible = all.filter((job) => !remote || isVisible(job, context));
+      const visible = all.filter((job) => !remote || isVisible(job, context, options.agentId));
       if (action === "list") return shown(visible);
       const save = (job: Job): Promise<ToolResult> => jobs.save(job).then(() => shown([job]));
       if (action === "add") {
@@ -120,7 +136,7 @@ export function cronTool(options: CronOptions): Tool {
       if (action === "disable") return save({ ...job, nextRunAt: undefined });
       if (job.command && remote)
         throw new Refusal("Refused: a command's job is changed or enabled only from the terminal.");
-      if (action === "update") return save(updated(job, args, context));
+      if (action === "update") return save(updated(job, args, context, options));
       return save({ ...job, nextRunAt: job.nextRunAt ?? firstRun(job.timing, Date.now()) });
     },
   });

@@ -1,0 +1,56 @@
+import type { LocalBus } from "../bus/local.ts";
+import type { View } from "../gateway/recorder.ts";
+import { awaitsApproval, fold, type RunState } from "../run/state.ts";
+
+/** Follows a terminal's runs, to know when the prompt may come back. */
+export class TerminalRuns {
+  /** The person's newest turn. */
+  latest?: RunState;
+  /** Each conversation's open run. */
+  readonly #open = new Map<number, RunState>();
+  #changed?: () => void;
+
+  readonly view: View = (_run, past, conversation) => {
+    const note = (state: RunState): void => {
+      if (state.start.trigger.kind === "message") this.latest = state;
+      if (state.end) this.#open.delete(conversation);
+      else this.#open.set(conversation, state);
+      this.#changed?.();
+    };
+    if (past.length > 0) note(fold(past));
+    return { saw: (_event, state) => note(state) };
+  };
+
+  get turnIsOpen(): boolean {
+    return this.latest !== undefined && !this.latest.end;
+  }
+
+  /** Whether there is anything for `/stop` to stop. */
+  get working(): boolean {
+    return [...this.#open.values()].some((state) => this.#counts(state, true));
+  }
+
+  /** The call that waits for the person's approval. */
+  get awaited(): string | undefined {
+    return [...this.#open.values()].find(awaitsApproval)?.openCalls[0]?.id;
+  }
+
+  /** Resolves when the turn is over or needs the person. With `all`, likewise for background tasks. */
+  async settled(bus: LocalBus, all: boolean): Promise<void> {
+    const counts = (conversation: number): boolean => this.#counts(this.#open.get(conversation), all);
+    // A run that is open and not busy waits for the clock, or for the person.
+    while (bus.busy.some(counts) || ([...this.#open.keys()].some(counts) && !this.awaited)) {
+      const changed = new Promise<void>((resolve) => {
+        this.#changed = resolve;
+      });
+      await Promise.race([changed, bus.oneDone()]);
+    }
+  }
+
+  /** A summary is never waited for: one that is put down goes on at the next start. */
+  #counts(state: RunState | undefined, all: boolean): boolean {
+    const cause = state?.start.trigger;
+    if (cause?.kind === "task") return all || (this.turnIsOpen && !cause.background);
+    return cause?.kind !== "summary";
+  }
+}
