@@ -1,5 +1,5 @@
 import type { ApprovalReason, Decision, Verdict } from "../run/events.ts";
-import { argumentsOf, type ToolCall } from "../run/messages.ts";
+import { argumentsOf, type Taint, type ToolCall } from "../run/messages.ts";
 import { isOffered, type RunState, taintsIn } from "../run/state.ts";
 import { record, type Step, settle } from "./steps.ts";
 
@@ -22,15 +22,15 @@ export function decided(call: ToolCall, { verdict, by }: Omit<Decision, "callId"
 }
 
 function whyGuarded(state: RunState, call: ToolCall): ApprovalReason | undefined {
-  const { tools = [], because, afterWeb = [], looks } = state.start.approval ?? {};
-  const guarded = tools.includes(call.name);
-  if (!guarded && !afterWeb.includes(call.name)) return undefined;
-  const args = argumentsOf(call);
+  const { tools = [], because, after = {}, looks } = state.start.approval ?? {};
+  const follows = (taint: Taint): boolean =>
+    Boolean(after[taint]?.includes(call.name)) && taintsIn(state).includes(taint);
+  const reason = follows("guest") ? "guest_in_history" : tools.includes(call.name) ? because : follows("web") && "web";
+  const args = reason && argumentsOf(call);
   // A call that will not run leaves nothing to approve.
-  if (!args || !isOffered(state, call.name)) return undefined;
-  if (looks?.[call.name]?.some((action) => action === args.action)) return undefined;
-  if (guarded) return because;
-  return taintsIn(state).includes("web") ? "web" : undefined;
+  if (!reason || !args || !isOffered(state, call.name)) return undefined;
+  const onlyLooks = looks?.[call.name]?.some((action) => action === args.action);
+  return onlyLooks && reason !== "guest_in_history" ? undefined : reason;
 }
 
 /** What stands between a call and its start. Undefined once it may run. */

@@ -42,6 +42,8 @@ export function visiblePart(turn: Turn): Turn {
   const [question] = turn;
   const answer = turn.at(-1);
   if (question?.role !== "user" || !answer) return [];
-  const asked = question.internal ? { ...question, parts: textParts("(A background task has ended.)") } : question;
+  const asked = question.internal
+    ? { ...question, parts: textParts("(A background task has ended.)"), context: {} }
+    : question;
   return [asked, { role: "assistant", parts: textParts(textOf(answer)) }];
 }

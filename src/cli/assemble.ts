@@ -44,7 +44,7 @@ export async function withGateway(
         throw new Error(`Cannot use ${workspace} as ${key}: ${messageOf(error)}`);
       });
     }
-    await importOnFirstStart(setup, store);
+    await importOnFirstStart(setup, store, remote ? "gateway" : "terminal");
     const tools = await toolsOf(setup, remote, Object.values(sharedSkills(home, env)));
     toClose.push(tools);
     const mcp = await mcpOf(setup);

@@ -43,6 +43,11 @@ async function adapterFor(config: ChannelConfig, home: string): Promise<Channel>
   }
 }
 
+/** The id of the person whose direct chat this is, where the chat's id tells. */
+export function personBehind({ type }: ChannelConfig, chat: string): string | undefined {
+  return type === "telegram" && ENTRIES.telegram.userId.test(chat) ? chat : undefined;
+}
+
 /** Whoever has pico's token has been let in by the operator already, so there is nobody to pair. */
 const allowFromOf = ({ type, allow_from }: ChannelConfig): string[] =>
   type === "pico" && allow_from.length === 0 ? ["pico-user"] : allow_from;

@@ -6,6 +6,7 @@ import { checkChannel } from "./checks/channel.ts";
 import { type Finding, failure, ok, warning } from "./checks/finding.ts";
 import { checkPort, checkSecretFiles, checkStore, checkWorkspace } from "./checks/machine.ts";
 import { checkModel } from "./checks/model.ts";
+import { checkWorkspaceFiles } from "./checks/workspace.ts";
 import { probeServers } from "./mcp/probe.ts";
 import { defaultName, modelsInUse, withAgentFiles } from "./models-in-use.ts";
 import { printJson, printRows } from "./printing.ts";
@@ -69,6 +70,7 @@ async function checksOf(setup: Setup): Promise<Check[]> {
     about("search", search.warn ? warning(search.text) : ok(search.text)),
     about("sandbox", checkSandbox(setup)),
     ...[...workspaces].map((workspace) => about("workspace", checkWorkspace(workspace))),
+    ...config.agent_list.map((agent) => about("workspace", checkWorkspaceFiles(setup, agent))),
     about("store", checkStore(home)),
     about("port", checkPort(setup)),
     about("secrets", checkSecretFiles(setup)),

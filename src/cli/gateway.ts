@@ -23,7 +23,8 @@ export async function gatewayCommand(flags: Flags): Promise<void> {
     throw new Error(`invalid --host value: "${flags.host}". Expected ${hostFormat.allowed}.`);
   }
   const stopping = signalled("SIGINT", "SIGTERM");
-  const setup = await setUp(flags, process.stdout);
+  // PicoClaw's example config logs at `fatal`, which must not hide that commands are unconfined or a job was left behind.
+  const setup = await setUp({ ...flags, starting: true }, process.stdout);
   const { config, home, log } = setup;
   if (!flags.truncate) log.info("String truncation is globally disabled via 'no-truncate' flag");
   const model = defaultModel(setup) ?? (flags.allowEmpty ? unconfiguredModel : undefined);
@@ -40,6 +41,7 @@ export async function gatewayCommand(flags: Flags): Promise<void> {
     const endpoints = channels.flatMap(({ channel }) => channel.endpoint ?? []);
     const server = await serveHealth(config.gateway.host, config.gateway.port, () => gateway.statuses.all, endpoints);
     for (const warning of accessWarnings(setup)) log.warn(warning);
+    log.setLevel(config.gateway.log_level);
     await gateway.start();
     await Promise.race([gateway.statuses.reported, sleep(CONNECT_WAIT_MS), stopping]);
     const failures = Object.values(gateway.statuses.all).flatMap((status) =>

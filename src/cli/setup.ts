@@ -1,7 +1,7 @@
 import { type LoadedConfig, loadConfig } from "../config/load.ts";
 import type { Layer } from "../config/reader.ts";
 import { secretsIn } from "../config/secrets.ts";
-import { createLogger, type Logger } from "../log/logger.ts";
+import { createLogger, type RootLogger } from "../log/logger.ts";
 import { endpointsOf, vendorVariables } from "../models/catalogue.ts";
 import { modelAt } from "../models/protocols.ts";
 import type { Model } from "../run/model.ts";
@@ -10,7 +10,7 @@ import { USER_AGENT } from "./version.ts";
 
 export interface Setup extends LoadedConfig {
   masker: Masker;
-  log: Logger;
+  log: RootLogger;
   /** Whether `--model` was given. */
   modelFixed: boolean;
 }
@@ -22,11 +22,13 @@ interface Flags {
   model?: string;
   /** Logs warnings whatever level is configured. */
   warn?: boolean;
+  /** The same, but keeps a level that shows more. */
+  starting?: boolean;
 }
 
 /** What every command starts from: the configuration, and a log that knows its secrets. */
 export async function setUp(
-  { debug, truncate = true, host, model, warn }: Flags,
+  { debug, truncate = true, host, model, warn, starting }: Flags,
   logTo: NodeJS.WritableStream,
 ): Promise<Setup> {
   const flags: Layer[] = [
@@ -38,7 +40,7 @@ export async function setUp(
   const masker = new Masker([...loaded.secrets, ...secretsIn(vendorVariables(loaded.env))]);
   const { log_level: level, log_format: format } = loaded.config.gateway;
   const log = createLogger({
-    level: warn ? "warn" : level,
+    level: warn || (starting && (level === "error" || level === "fatal")) ? "warn" : level,
     format,
     truncate,
     masker,

@@ -7,7 +7,11 @@ export const dimensions = listOf(oneOf(["space", "chat", "topic", "sender"]), "s
 
 export const agentDefaults = {
   model_name: setting(text, "", "A `model_name` from `model_list`, or `<provider>/<model>`."),
-  provider: setting(text, "", "The provider of a `model_name` that has no entry. It beats a prefix."),
+  provider: setting(
+    text,
+    "",
+    "The provider of a name that has no entry. A prefix beats it, unless its ids name their maker.",
+  ),
   image_model: setting(text, "", "The model for turns with pictures, named the same way.", {
     defaultText: "the chat's model",
   }),

@@ -119,6 +119,6 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
     env,
     effective,
     warnings,
-    secrets: secretsIn([json, yaml, ours, config, allChannels]),
+    secrets: [...new Set([...secretsIn([json, yaml, ours, config, allChannels]), ...reader.secrets])],
   };
 }

@@ -50,6 +50,8 @@ export function didYouMean(
 /** Reads sections of the configuration and gathers what there is to say, so that one run reports every mistake. */
 export class Reader {
   readonly effective: EffectiveValue[] = [];
+  /** What `file://` and `enc://` references have stood for. */
+  readonly secrets: string[] = [];
   readonly errors: string[] = [];
   readonly warnings: string[] = [];
   /** Keys that are switched on and have no effect. */
@@ -125,7 +127,9 @@ export class Reader {
   /** Among a program's variables, `file:///…` is an address that is meant for the program. */
   #revealed(given: unknown, format: Format<unknown>): unknown {
     return mapLeaves(given, (leaf) =>
-      format === variables && String(leaf).startsWith("file:///") ? leaf : revealed(leaf, this.folder, this.env),
+      format === variables && String(leaf).startsWith("file:///")
+        ? leaf
+        : revealed(leaf, this.folder, this.env, this.secrets),
     );
   }
 

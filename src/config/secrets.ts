@@ -39,17 +39,30 @@ function decrypted(base64: string, env: Env): string {
   }
 }
 
-/** Replaces `file://` and `enc://` references, wherever they stand in a value, by what they refer to. */
-export function revealed(value: unknown, folder: string, env: Env): unknown {
+/** Replaces `file://` and `enc://` references, wherever they stand in a value, by what they refer to, and adds that to `found`. */
+export function revealed(value: unknown, folder: string, env: Env, found: string[] = []): unknown {
   return mapLeaves(value, (leaf) => {
     const [, scheme, rest = ""] = /^(file|enc):\/\/(.*)$/s.exec(String(leaf).trim()) ?? [];
-    if (scheme === "file") return fromFile(rest.trim(), folder);
-    return scheme === "enc" ? decrypted(rest, env) : leaf;
+    if (!scheme) return leaf;
+    const secret = scheme === "file" ? fromFile(rest.trim(), folder) : decrypted(rest, env);
+    found.push(secret);
+    return secret;
   });
 }
 
+const WITHIN_NAME = /(^|[-_])(tokens?|secrets?|passw(or)?d|api[-_]?keys?)([-_]|$)/i;
+const ABOUT_ONE = /^max[-_]|[-_](url|uri|endpoint|file|path|dir|name|type|id|limit|header|mode)$/i;
+
 const namesCredential = (name: string): boolean =>
-  isSecretKey(name) || /(^|[-_])(key|auth|pat|sig|signature)$/i.test(name);
+  isSecretKey(name) ||
+  /(^|[-_])(key|auth|pat|sig|signature)$/i.test(name) ||
+  (WITHIN_NAME.test(name) && !ABOUT_ONE.test(name));
+
+/** A server that complains quotes the credential without its scheme, or one cookie of several. */
+function partsOf(name: string, value: string): string[] {
+  if (/cookie/i.test(name)) return [value, ...(value.match(/(?<==)[^;]{12,}/g) ?? [])];
+  return [/authorization/i.test(name) ? value.replace(/^[\w-]+ +/, "") : value.replace(/^(Bearer|Basic|token) /i, "")];
+}
 
 /** Whether a header or URL parameter holds a credential. Taking `production` for one would mask the word in every file. */
 function isCredential(name: string, value: string): boolean {
@@ -75,7 +88,7 @@ function looksRandom(text: string): boolean {
 function secretsInValue(name: string, given: string): string[] {
   const value = given.trim().replace(/^(Bearer|Basic|token) /i, "");
   if (isAbsolute(value) && existsSync(value)) return [];
-  const found = namesCredential(name) || (looksRandom(value) && !/(^|[-_])id$/i.test(name)) ? [value] : [];
+  const found = namesCredential(name) || (looksRandom(value) && !/(^|[-_])id$/i.test(name)) ? partsOf(name, value) : [];
   if (/^[{[]/.test(value)) {
     mapLeaves(parsedJson(value), (leaf, keys) => found.push(...secretsInValue(keys.at(-1) ?? "", String(leaf))));
   } else if (/^[\w+:]+:\/\//.test(value)) {
@@ -110,7 +123,7 @@ export function secretsIn(value: unknown): string[] {
       if (parent === "env" || key === "args" || key === "url") return found.push(...secretsInValue(label, text));
     }
     const secret = isSecretKey(key) || (parent.endsWith("headers") && isCredential(key, text));
-    if (secret && text !== NOT_HERE) found.push(text.replace(/^(Bearer|Basic) /, ""));
+    if (secret && text !== NOT_HERE) found.push(...partsOf(key, text));
     return found.push(...secretsInUrl(text));
   });
   return found;

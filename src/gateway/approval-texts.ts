@@ -21,7 +21,7 @@ const VERDICT_LINES: Readonly<Record<Verdict, string>> = {
   withdrawn: "■ Withdrawn, as the turn has ended",
 };
 
-function reason({ start }: RunState, because: ApprovalReason): string {
+function reason({ start }: RunState, because?: ApprovalReason): string {
   const { principal, replyTo, body } = start;
   if (because === "policy") return "";
   if (because === "web")
@@ -37,7 +37,7 @@ function reason({ start }: RunState, because: ApprovalReason): string {
 /** The request as each member gets it, and a word to an asker who would otherwise see nothing. */
 export function requestEntries(
   state: RunState,
-  { callId, tool }: EventOf<"approval.requested">,
+  { callId, tool, because }: EventOf<"approval.requested">,
   channel: Channel,
   masker: Masker,
 ): NewOutboxEntry[] {
@@ -51,7 +51,7 @@ export function requestEntries(
     args.length > MAX_INLINE_MESSAGES * channel.maxLength && bytes.length <= (channel.files?.maxUpload ?? 0);
   const text = [
     `Allow this call of ${code(tool)}?`,
-    reason(state, approval.because) + (attached ? "Its arguments are in the file above.\n" : fenced(args, "json")),
+    reason(state, because) + (attached ? "Its arguments are in the file above.\n" : fenced(args, "json")),
     `${typed(channel, `approve ${callId}`)} or ${typed(channel, `deny ${callId}`)}, within ${formatDuration(approval.timeoutMs)}.`,
   ].join("\n");
   const file = attached ? { name: `${tool}-${callId}.json`, bytes } : undefined;

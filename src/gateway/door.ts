@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { Inbound, Sender } from "../channels/link.ts";
 import type { Logger } from "../log/logger.ts";
-import { OPERATOR, type Principal } from "../run/principal.ts";
+import { OPERATOR, type Principal, STRANGER } from "../run/principal.ts";
 import type { OutboxEntry } from "../store/outbox.ts";
 import type { Store } from "../store/store.ts";
 import { clip } from "../text/clip.ts";
@@ -58,7 +58,7 @@ export class Door {
 
   /** Whether someone who was admitted still has that trust. A turn can wait through a revocation, or a restart. */
   async stillAdmits({ id, trust }: Principal): Promise<boolean> {
-    if (id === OPERATOR.id) return true;
+    if (id === OPERATOR.id || id === STRANGER.id) return true;
     const { channel, allowFrom } = this.attachment;
     const account = id.slice(channel.type.length + 1);
     const listed = trustOf(allowFrom, channel.type, { id: account, name: "" });

@@ -28,7 +28,7 @@ export function lastWords(
   // It tells a client that the turn which it asked for is over.
   const outcome = trigger.kind === "message" ? status : undefined;
   const answer = (words: string): NewOutboxEntry[] => [{ kind: "answer", to, text: words, outcome }];
-  if (trigger.kind === "summary") return [];
+  if (trigger.kind === "summary" || !to.chat) return [];
   if (trigger.kind === "task")
     return trigger.background && status === "cancelled"
       ? [{ kind: "message", to, text: "Stopped a background task." }]

@@ -3,7 +3,6 @@ import type { Bus } from "../bus/bus.ts";
 import { pause } from "../channels/waiting.ts";
 import type { Logger } from "../log/logger.ts";
 import type { Job } from "../run/jobs.ts";
-import { OPERATOR } from "../run/principal.ts";
 import type { Arrival } from "../store/inbox.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
@@ -19,8 +18,6 @@ const TICK_MS = 1000;
 const GRACE_MS = 5 * 60_000;
 
 const MIN_HEARTBEAT_MINUTES = 5;
-
-const NO_CHAT = "no member's chat is known to report to";
 
 type Audience = Pick<Arrival, "principal" | "replyTo">;
 
@@ -69,21 +66,25 @@ export class Scheduler {
   async #firing(job: Job, due: number): Promise<Arrival | Error> {
     const { id, name, timing, text, command, agentId, principal } = job;
     const { venues, masker } = this.parts;
-    const replyTo = job.to ?? (await this.#member())?.replyTo;
-    if (!replyTo) return new Error(NO_CHAT);
+    // With nobody to tell, it still does its work.
+    const [channel = ""] = venues.keys();
+    const replyTo = job.to ?? (await this.#member())?.replyTo ?? { channel, chat: "" };
     const door = venues.get(replyTo.channel)?.door;
-    if (!door) return new Error(`the channel ${replyTo.channel} is not enabled`);
-    if (!(await door.stillAdmits(principal))) return new Error(`${principal.id} is no longer admitted as they were`);
-    // An imported job is suspect only because a stranger may have made it, and none can have in a member's own chat.
-    const vouched = principal.id === OPERATOR.id && (await door.members()).includes(replyTo.chat);
+    if (!door)
+      return new Error(replyTo.channel ? `the channel ${replyTo.channel} is not enabled` : "no channel is enabled");
+    if (!(await door.stillAdmits(principal)))
+      return new Error(`${principal.id} is not admitted as a ${principal.trust}`);
     const conversationKey = `job:${id}:${replyTo.channel}`;
     return {
       ...{ conversationKey, agentId, principal, replyTo, bot: "jobs", messageId: randomUUID(), receivedAt: Date.now() },
-      errand: { cause: { kind: "job", job: id, command }, lineage: { home: job.home ?? conversationKey, depth: 0 } },
+      errand: {
+        cause: { kind: "job", job: id, command },
+        lineage: { home: job.home ?? conversationKey, depth: 0, quiet: !replyTo.chat },
+      },
       body: {
         text: masker.redact(text),
         senderName: "cron",
-        taints: job.taints.filter((taint) => !vouched || taint !== "guest"),
+        taints: job.taints,
         context: { job: masker.redact(name), job_id: id, due: shownTime(due, timing) },
       },
     };
@@ -97,7 +98,10 @@ export class Scheduler {
     const text = await roster.default.workspace.heartbeat();
     if (!text) return;
     const member = await this.#member();
-    if (!member) return log.warn(`The heartbeat is left out: ${NO_CHAT}. A member's direct message makes one known.`);
+    if (!member)
+      return log.warn(
+        `The heartbeat is left out: no member's chat is known to report to. A member's direct message makes one known.`,
+      );
     const conversationKey = `heartbeat:${roster.default.id}:${member.replyTo.channel}`;
     const conversation = await store.inbox.acceptIfIdle({
       ...{ ...member, conversationKey, agentId: roster.default.id },

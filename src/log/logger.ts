@@ -20,6 +20,10 @@ export interface Logger {
   for(component: string): Logger;
 }
 
+export interface RootLogger extends Logger {
+  setLevel(level: LogLevel): void;
+}
+
 export interface LogOptions {
   level: LogLevel;
   format: LogFormat;
@@ -33,7 +37,7 @@ export const LOGGED_STRING_LENGTH = 200;
 const PREVIEW_LENGTH = 500;
 
 /** Every entry passes through here, so no caller can forget to mask. A `…_json` field is logged as JSON text. */
-export function createLogger({ level, format, truncate, masker, write }: LogOptions): Logger {
+export function createLogger({ level, format, truncate, masker, write }: LogOptions): RootLogger {
   const formatLine = lineFormatter(format);
   const sink = pino(
     { level, base: undefined, formatters: { level: (label) => ({ level: label }) } },
@@ -67,5 +71,10 @@ export function createLogger({ level, format, truncate, masker, write }: LogOpti
       for: loggerFor,
     };
   }
-  return loggerFor("gateway");
+  return {
+    ...loggerFor("gateway"),
+    setLevel(next) {
+      sink.level = next;
+    },
+  };
 }

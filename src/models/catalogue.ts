@@ -34,11 +34,15 @@ function prefixOf(model: string): Provider | undefined {
   return model.includes("/") ? providerNamed(model.slice(0, model.indexOf("/"))) : undefined;
 }
 
+const serves = (host: Provider | undefined, maker: Provider): boolean =>
+  !maker.local && Boolean(host?.namesMakers || host?.prefixesOwnIds);
+
 function unlistedEntry(name: string, { model_list, agents }: Config): Entry {
   const { provider } = agents.defaults;
   const prefix = prefixOf(name);
-  // A default provider that only repeats the prefix must not turn it into part of the id.
-  if (prefix && (!provider || prefix === providerNamed(provider))) return { model: name, provider: "" };
+  // A prefix names the company to ask, unless the default provider takes it for part of an id.
+  if (prefix && (!provider || prefix === providerNamed(provider) || !serves(providerNamed(provider), prefix)))
+    return { model: name, provider: "" };
   if (provider) return { model: name, provider };
   const hint = didYouMean(
     name,

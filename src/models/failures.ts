@@ -13,9 +13,20 @@ export class ModelError extends Error {
   }
 }
 
-// Servers share no code for this one, so it alone is known by its wording, and only in a server's own error.
-const OVERFLOW =
-  /context_length_exceeded|exceed_context_size|maximum context length|context size has been exceeded|exceeds the (available )?context|prompt is too long|input token count.{0,20} exceeds the maximum/i;
+// Servers share no code for this one, so it is known by its wording, and only in a server's own error.
+const OVERFLOW = new RegExp(
+  [
+    /context[ _](length|size|window)[ _](has been )?exceed|exceed_context_size|maximum context length/,
+    /exceed(s|ed) (the )?(available |model's )?(context|model token limit)|input token count.{0,20} exceeds the maximum/,
+    /(prompt|input) (is too long|exceeds max length)|range of input length|reduce the length of the messages/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "i",
+);
+
+/** Anthropic gives this the status and the type of a malformed request. */
+const NO_CREDIT = /^Your credit balance is too low/;
 
 const OVER_MAX_TOKENS =
   /(max_(completion_|output_)?tokens|maxOutputTokens)\b.{0,80}(too large|range|>|less than|greater than|maximum|exceed)|\b[1-9]\d{0,9} (in the (completion|output)\b|output tokens)/i;
@@ -62,7 +73,7 @@ function kindOf(status: number, { codes, message, daily }: Details): FailureKind
   const named = codes.map((code) => KINDS.get(code)).find(Boolean);
   if (named) return named;
   if (status === 401 || status === 403) return "auth";
-  if (status === 402 || daily) return "billing";
+  if (status === 402 || daily || NO_CREDIT.test(message)) return "billing";
   if (status === 404) return "not_found";
   if (status === 429) return "rate_limit";
   if (status === 413 || OVERFLOW.test(`${codes.join(" ")} ${message}`)) return "context_overflow";

@@ -50,10 +50,10 @@ export type ApprovalReason = "guest" | "guest_in_history" | "policy" | "web";
 export interface ApprovalSettings {
   /** Whose calls wait, and why. */
   tools: string[];
-  because: ApprovalReason;
-  /** Whose calls wait once the run has read from the web. */
-  afterWeb?: string[];
-  /** By tool, the values of `action` that never wait. */
+  because?: ApprovalReason;
+  /** Whose calls wait once the run has read such words. */
+  after?: Partial<Record<Taint, string[]>>;
+  /** By tool, the values of `action` that wait only after a guest's words. */
   looks?: Record<string, readonly string[]>;
   /** Where requests go. With none, such a call is denied at once. */
   ask: Address[];

@@ -1,3 +1,5 @@
+import type { Taint } from "./messages.ts";
+
 export type Trust = "member" | "guest";
 
 /** On whose authority a run acts. */
@@ -24,3 +26,11 @@ export function samePlace(a: Address, b: Address): boolean {
 
 /** Whoever has this machine's command line and files. */
 export const OPERATOR: Principal = { id: "operator", trust: "member" };
+
+/** Whoever made a job that PicoClaw ran for anyone, in a chat that names no one person. */
+export const STRANGER: Principal = { id: "unknown", trust: "guest" };
+
+/** The marks on text that `writer` left, such as a job or a task's result, when `reader` comes to it. */
+export function marksOn(taints: readonly Taint[], writer: Principal, reader: Principal): Taint[] {
+  return writer.trust === "guest" && writer.id !== reader.id ? [...taints, "guest"] : [...taints];
+}

@@ -1,4 +1,5 @@
 import type { Taint } from "./messages.ts";
+import type { Principal } from "./principal.ts";
 
 /** Work for a run of its own, which starts with no history. */
 export interface Assignment {
@@ -13,8 +14,7 @@ export interface Task {
   /** The id of the call that started it. */
   id: string;
   status: "running" | "completed" | "failed" | "cancelled";
-  /** The id of the principal that it runs as. */
-  by: string;
+  by: Principal;
   startedAt: number;
   endedAt?: number;
   /** Absent if the text is no longer stored. */

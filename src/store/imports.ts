@@ -1,8 +1,7 @@
 import type { Job } from "../run/jobs.ts";
 import type { Turn } from "../run/messages.ts";
 import { OPERATOR } from "../run/principal.ts";
-import type { Database, Sql } from "./database.ts";
-import { insertedId } from "./database.ts";
+import { type Database, insertedId } from "./database.ts";
 import { addTurn, type Summary } from "./history.ts";
 import { saveJob } from "./jobs.ts";
 import { getNote, setNote } from "./notes.ts";
@@ -10,37 +9,45 @@ import { saveSummary } from "./summaries.ts";
 
 export interface ImportedSession {
   key: string;
+  /** Changes with the files' content. */
+  digest: string;
   summary?: Summary;
   turns: Turn[];
 }
 
-/** Each resolves with whether the thing was new. What was taken over once stays as it has become here. */
+/** Each resolves with whether it took anything. */
 export class Imports {
   constructor(private readonly database: Database) {}
 
-  /** Its turns get numbers below 0, and so stand before any that ran here. */
-  session({ key, summary, turns }: ImportedSession): Promise<boolean> {
-    return this.#once("session", key, async (sql) => {
-      const conversation = await insertedId(
-        sql,
-        "INSERT INTO conversations (key, channel, chat) VALUES (?, '', '') ON CONFLICT (key) DO UPDATE SET key = excluded.key",
+  /** Its turns get numbers below 0, and so stand before any that ran here. They replace those of an earlier import. */
+  session({ key, digest, summary, turns }: ImportedSession): Promise<boolean> {
+    return this.database.transact("write", async (sql) => {
+      const before = await sql.get<{ key: string; imported_digest: string }>(
+        "SELECT key, imported_digest FROM conversations WHERE imported_as = ?",
         key,
       );
+      if (before?.imported_digest === digest) return false;
+      const conversation = await insertedId(
+        sql,
+        `INSERT INTO conversations (key, channel, chat, imported_as, imported_digest) VALUES (?, '', '', ?, ?)
+         ON CONFLICT (key) DO UPDATE SET imported_as = excluded.imported_as, imported_digest = excluded.imported_digest`,
+        ...[before?.key ?? key, key, digest],
+      );
+      await sql.run("DELETE FROM turns WHERE conversation = ? AND run < 0", conversation);
+      await sql.run("DELETE FROM summaries WHERE conversation = ? AND through < 0", conversation);
       for (const [index, turn] of turns.entries())
         await addTurn(sql, conversation, index - turns.length, { by: OPERATOR, turn });
       if (summary) await saveSummary(sql, conversation, -turns.length - 1, summary);
+      return true;
     });
   }
 
+  /** Once only, so that one that was changed or removed here stays so. */
   job(job: Job): Promise<boolean> {
-    return this.#once("job", job.id, (sql) => saveJob(sql, job));
-  }
-
-  #once(kind: string, name: string, work: (sql: Sql) => Promise<void>): Promise<boolean> {
     return this.database.transact("write", async (sql) => {
-      if (await getNote(sql, "import", kind, name)) return false;
-      await work(sql);
-      await setNote(sql, "import", kind, name, String(Date.now()));
+      if (await getNote(sql, "import", "job", job.id)) return false;
+      await saveJob(sql, job);
+      await setNote(sql, "import", "job", job.id, String(Date.now()));
       return true;
     });
   }

@@ -1,6 +1,7 @@
 import type { Cause, Lineage } from "../run/causes.ts";
 import type { InboundFile, Taint } from "../run/messages.ts";
 import { type Address, type Principal, samePlace, type Trust } from "../run/principal.ts";
+import { adoptSession } from "./adoption.ts";
 import { getBody, putBody } from "./bodies.ts";
 import { type Database, insertedId, type Sql } from "./database.ts";
 
@@ -35,7 +36,7 @@ export interface InboxMessage {
 export interface Arrival extends InboxMessage {
   body: InboxText;
   conversationKey: string;
-  /** Older keys of PicoClaw's. A new conversation takes over the first that was imported. */
+  /** Older keys of PicoClaw's. A session that was imported under one of them becomes this conversation's. */
   formerKeys?: readonly string[];
   agentId?: string;
   /** Whether the sender has the chat to themselves. */
@@ -63,12 +64,6 @@ export function conversationNamed(sql: Sql, key: string, { channel, chat }: Addr
   );
 }
 
-async function takeOver(sql: Sql, key: string, formerKeys: readonly string[]): Promise<void> {
-  if (formerKeys.length === 0 || (await sql.get("SELECT 1 FROM conversations WHERE key = ?", key))) return;
-  for (const former of formerKeys)
-    if (await sql.run("UPDATE conversations SET key = ? WHERE key = ?", key, former)) return;
-}
-
 /** Whether a conversation has an open run or a waiting message. */
 export async function isBusy(sql: Sql, key: string): Promise<boolean> {
   return Boolean(
@@ -93,8 +88,8 @@ export async function admit(
     ...[bot, replyTo.chat, messageId],
   );
   if (seen) return { conversation: seen.conversation, fresh: false };
-  await takeOver(sql, conversationKey, arrival.formerKeys ?? []);
   const conversation = await conversationNamed(sql, conversationKey, replyTo, arrival.agentId);
+  await adoptSession(sql, conversation, arrival.formerKeys ?? []);
   await sql.run(
     `INSERT INTO inbox (conversation, bot, chat, thread, message_id, received_at, sender, trust, run, address, errand, rule, direct, body)
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,

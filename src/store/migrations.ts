@@ -160,6 +160,9 @@ const MIGRATIONS: readonly (readonly string[])[] = [
   ],
   [
     "ALTER TABLE conversations ADD COLUMN agent TEXT NOT NULL DEFAULT 'main'",
+    "ALTER TABLE conversations ADD COLUMN imported_as TEXT",
+    "ALTER TABLE conversations ADD COLUMN imported_digest TEXT",
+    "CREATE INDEX conversations_imported ON conversations (imported_as) WHERE imported_as IS NOT NULL",
     "ALTER TABLE inbox ADD COLUMN errand TEXT",
     "ALTER TABLE inbox ADD COLUMN rule TEXT",
     "ALTER TABLE inbox ADD COLUMN direct INTEGER NOT NULL DEFAULT 0",
@@ -179,6 +182,7 @@ const MIGRATIONS: readonly (readonly string[])[] = [
       child INTEGER NOT NULL,
       tool TEXT NOT NULL,
       sender TEXT NOT NULL,
+      trust TEXT NOT NULL,
       background INTEGER NOT NULL,
       status TEXT NOT NULL,
       started_at INTEGER NOT NULL,

@@ -1,6 +1,7 @@
 import { type Cause, hasHistory, type Lineage } from "../run/causes.ts";
 import type { EventOf } from "../run/events.ts";
 import type { Taint } from "../run/messages.ts";
+import { STRANGER, type Trust } from "../run/principal.ts";
 import type { Task, TaskList } from "../run/tasks.ts";
 import { clip } from "../text/clip.ts";
 import { getBody, putBody } from "./bodies.ts";
@@ -25,6 +26,7 @@ interface Row {
   child: number;
   tool: string;
   sender: string;
+  trust: Trust;
   background: number;
   status: Task["status"];
   started_at: number;
@@ -52,6 +54,7 @@ export async function startTask(
   event: EventOf<"task.started">,
 ): Promise<number> {
   const { conversation, run, lineage, taints } = parent;
+  const { principal } = parent.start;
   const { callId: task, tool, agentId, background, at, body } = event;
   const { conversation: child } = await admit(sql, {
     ...envelope(parent, task, at),
@@ -69,9 +72,9 @@ export async function startTask(
     body: { text: body.prompt, senderName: `agent ${parent.start.agentId}`, taints },
   });
   await sql.run(
-    `INSERT INTO tasks (id, home, conversation, run, child, tool, sender, background, status, started_at, title)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running', ?, ?)`,
-    ...[task, lineage.home, conversation, run, child, tool, parent.start.principal.id, Number(background), at],
+    `INSERT INTO tasks (id, home, conversation, run, child, tool, sender, trust, background, status, started_at, title)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'running', ?, ?)`,
+    ...[task, lineage.home, conversation, run, child, tool, principal.id, principal.trust, Number(background), at],
     await putBody(sql, conversation, clip(body.label || body.prompt, MAX_TITLE_LENGTH)),
   );
   return child;
@@ -129,7 +132,7 @@ async function taskOf(sql: Sql, row: Row): Promise<Task> {
   return {
     id: row.id,
     status: row.status,
-    by: row.sender,
+    by: { id: row.sender, trust: row.trust },
     startedAt: row.started_at,
     endedAt: row.ended_at ?? undefined,
     title: await getBody<string>(sql, row.conversation, row.title),
@@ -143,7 +146,7 @@ export class Tasks implements TaskList {
   get(id: string): Promise<Task> {
     return this.database.transact("read", async (sql) => {
       const row = await sql.get<Row>("SELECT * FROM tasks WHERE id = ?", id);
-      return row ? taskOf(sql, row) : { id, status: "failed", by: "", startedAt: 0 };
+      return row ? taskOf(sql, row) : { id, status: "failed", by: STRANGER, startedAt: 0 };
     });
   }
 

@@ -6,6 +6,7 @@ import { Refusal } from "./define.ts";
 import { type Exceptions, isWithin, locate, realTarget } from "./fence.ts";
 import { explain } from "./files.ts";
 import { isSecret, type PrivateFiles } from "./private-files.ts";
+import { pathOf } from "./sandbox/grants.ts";
 
 type Use<Result> = (target: string) => Promise<Result>;
 
@@ -65,6 +66,9 @@ export function accessUnder({
 }: AccessRules): Access {
   const inFolder = confined ? holding : plainly;
   const isShared = (target: string): boolean => shared.some((folder) => isWithin(target, folder));
+  const named = (exceptions === "all" ? [] : exceptions).flatMap((pattern) => pathOf(pattern) ?? []);
+  const isNamed = (target: string, home: string): boolean =>
+    named.some((path) => path !== home && isWithin(path, home) && isWithin(target, path));
   const beyond = exceptions === "all" ? exceptions : [...exceptions, ...shared.map(patternFor)];
 
   async function checked(path: string, root: string): Promise<string> {
@@ -74,7 +78,7 @@ export function accessUnder({
     const inOwnFolder = [closed.home, closed.guests].some(
       (folder) => folder !== realRoot && isWithin(folder, realRoot) && isWithin(target, folder),
     );
-    if (isSecret(target, closed) || (inOwnFolder && !isShared(target)))
+    if (isSecret(target, closed) || (inOwnFolder && !isShared(target) && !isNamed(target, closed.home)))
       throw new Refusal(
         `Access denied: ${path} is private to the gateway.\nNo tool may use it, so do not try another.`,
       );

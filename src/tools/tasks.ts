@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { marksOn } from "../run/principal.ts";
 import type { Assignment, Task, TaskList } from "../run/tasks.ts";
 import type { Tool, ToolResult } from "../run/tool.ts";
 import { formatDuration } from "../text/duration.ts";
@@ -78,16 +79,13 @@ export function spawnStatusTool({ tasks }: TaskOptions): Tool {
     async run({ task_id }, { conversation, principal }) {
       // In a shared chat, a member's task is no more a guest's to read than a member's tool results are.
       const all = (await tasks.of(conversation)).filter(
-        ({ by }) => principal.trust === "member" || by === principal.id,
+        ({ by }) => principal.trust === "member" || by.id === principal.id,
       );
-      if (!task_id) return all.map(lineOf).join("\n") || "There are no background tasks.";
-      const found = all.find(({ id }) => id === task_id);
-      if (!found) throw new Error(`This conversation has no task ${task_id}.`);
-      return {
-        outcome: "ok",
-        text: `${lineOf(found)}\n${found.result?.text ?? ""}`.trim(),
-        taints: found.result?.taints,
-      };
+      const listed = task_id ? all.filter(({ id }) => id === task_id) : all;
+      if (task_id && listed.length === 0) throw new Error(`This conversation has no task ${task_id}.`);
+      const lines = listed.flatMap((each) => [lineOf(each), ...(task_id && each.result ? [each.result.text] : [])]);
+      const taints = [...new Set(listed.flatMap(({ by, result }) => marksOn(result?.taints ?? [], by, principal)))];
+      return { outcome: "ok", text: lines.join("\n") || "There are no background tasks.", taints };
     },
   });
 }

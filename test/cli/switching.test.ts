@@ -2,9 +2,11 @@ import { hash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { jobOf } from "../../src/workspace/picoclaw/jobs.ts";
 import { asked, obedient, order, questionsOf, systemOf } from "../support/agents.ts";
 import { test } from "../support/contract.ts";
 import { containing, writeTo } from "../support/harness.ts";
+import { eventually } from "../support/http.ts";
 import { API_KEY } from "../support/model.ts";
 
 const keyOf = (chat) => `sk_v1_${hash("sha256", `v=1|agent=main|channel=telegram|account=default|chat=${chat}`)}`;
@@ -109,6 +111,72 @@ describe.concurrent("switching over from PicoClaw", () => {
     await chat.request(chat.group, "A guest has written");
   });
 
+  test("turns that PicoClaw adds after a trial, and a session that is mended later, still arrive", async ({
+    chat,
+    site,
+  }) => {
+    writeSession(site, "direct:1", [user("Early"), reply("Yes.")]);
+    site.write("sessions/telegram_2.json", "{");
+    await site.configure().run(["agent", "-m", "A trial"]);
+    writeSession(site, "direct:1", [user("Early"), reply("Yes."), user("Late"), reply("Yes.")]);
+    await chat.start();
+    const other = { place: chat.platform.direct(2), from: 2 };
+    chat.say("One");
+    await chat.sees(chat.dm, "Hello.");
+    chat.say("Two", other);
+    await chat.sees(other.place, "Hello.");
+
+    site.write(
+      "sessions/telegram_2.json",
+      JSON.stringify({ key: "telegram:2", summary: "Notes.", messages: [user("Mended"), reply("Yes.")] }),
+    );
+    expect((await site.run(["import"])).stdout).toContain("Took over 1 session");
+    chat.say("Three", other);
+    await chat.sees(other.place, "Hello.", "Hello.");
+    expect(asked(chat.model).slice(1).map(questionsOf)).toEqual([
+      ["Early", "Late", "One"],
+      ["Two"],
+      ["Mended", "Two", "Three"],
+    ]);
+    expect(systemOf(asked(chat.model).at(-1))).toContain("Notes.");
+    expect((await site.run(["import"])).stdout).toContain("There is nothing new");
+  });
+
+  test.for([
+    [[1], "99", undefined],
+    [[], "99", undefined],
+    [[1, "*"], "99", { id: "telegram:99", trust: "guest" }],
+    [[1, "*"], "1", { id: "telegram:1", trust: "member" }],
+    [[], "-5", { id: "unknown", trust: "guest" }],
+    [[1], "-5", { id: "operator", trust: "member" }],
+  ])("with allow_from %j, a job for the chat %s runs as %j", async ([allow_from, to, principal], { chat, site }) => {
+    const job = {
+      id: "a",
+      enabled: true,
+      schedule: { kind: "at", atMs: Date.now() },
+      payload: { message: "Hi", channel: "telegram", to },
+    };
+    site.write("cron/jobs.json", JSON.stringify({ jobs: [job] }));
+    await chat.start({ channel: { allow_from } });
+    await eventually(() =>
+      expect(site.query("SELECT 1 FROM jobs WHERE next_run_at IS NOT NULL OR last_status = 'running'")).toEqual([]),
+    );
+    expect(chat.events("run.started")[0]?.principal).toEqual(principal);
+  });
+
+  test("start-up and doctor name what is left behind, whatever the log level", async ({ chat, site }) => {
+    site.write("sessions/broken.json", "{");
+    site.write("AGENT.md", "---\ndescription: Helper: does things\n---\n");
+    const gateway = await chat.start({ gateway: { log_level: "fatal" }, isolation: { enabled: true } });
+    expect(gateway.stdout).toMatch(
+      /ignored: isolation[\s\S]*broken.json cannot be taken over[\s\S]*Commands are not confined/,
+    );
+    chat.say("Hi");
+    await chat.sees(chat.dm, "Hello.");
+    expect(gateway.stdout).toMatch(/Gateway started on \S+\n$/);
+    expect((await site.run(["doctor"])).stdout).toMatch(/! workspace .*gets no tools[\s\S]*! workspace .*broken.json/);
+  });
+
   test("jobs are taken over at the first start alone, and a file that is broken is named", async ({ chat, site }) => {
     const job = (id, schedule, more) => ({
       id,
@@ -130,7 +198,7 @@ describe.concurrent("switching over from PicoClaw", () => {
     chat.model.script = obedient;
     const gateway = await chat.start();
     expect(gateway.stdout).toMatch(
-      /0 sessions and 4 jobs[\s\S]*stale is more than a day overdue[\s\S]*broken.json was not taken over[\s\S]*Job 5 of .*"soon" is not a cron/,
+      /0 sessions and 4 jobs[\s\S]*stale is more than a day overdue[\s\S]*broken.json cannot be taken over[\s\S]*Job 5 of .*"soon" is not a cron/,
     );
     await chat.sees(chat.dm, "Re: due");
     await gateway.kill("SIGTERM");
@@ -155,4 +223,14 @@ test("skills list and show", async ({ site }) => {
   );
   expect((await site.run(["skills", "show", "TEA"])).stdout).toContain("SKILL.md\n\nBoil \\u001b[2Jwater.");
   expect(await site.run(["skills", "show", "tee"])).toMatchObject({ code: 1, stderr: containing("Did you mean tea?") });
+});
+
+test.for([
+  ["0/15 * * * *", "2027-01-01T00:15Z"],
+  ["@5minutes", "2027-01-01T00:05Z"],
+  ["@always", "2027-01-01T00:01Z"],
+  ["0 9 1 1 * 2028", "2028-01-01T09:00Z"],
+])("PicoClaw's expression %s next runs at %s", ([expr, next]) => {
+  const entry = { id: "a", enabled: true, schedule: { kind: "cron", expr, tz: "UTC" }, payload: { message: "Hi" } };
+  expect(jobOf(entry, "main", Date.parse("2027-01-01T00:00Z")).job.nextRunAt).toBe(Date.parse(next));
 });

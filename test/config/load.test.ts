@@ -336,3 +336,11 @@ test("a comment key among the channels is no channel", async ({ folder }) => {
     config: { channels: [] },
   });
 });
+
+test("whatever a file:// reference holds is a secret", async ({ folder }) => {
+  writeTo(join(folder, "licence.txt"), "plain-dummy-words");
+  const { secrets } = await load(folder, {
+    tools: { mcp: { servers: { s: { env: { LICENCE: "file://licence.txt" } } } } },
+  });
+  expect(secrets).toContain("plain-dummy-words");
+});

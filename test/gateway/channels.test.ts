@@ -1,4 +1,5 @@
 import { describe, expect } from "vitest";
+import { obedient, order } from "../support/agents.ts";
 import { LocalDiscord } from "../support/discord.ts";
 import { containing, MEMBER, test } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
@@ -69,6 +70,18 @@ describe.concurrent("pico", () => {
     return { gateway, client: await connect(site) };
   }
   const connect = (site, options) => PicoClient.connect(`127.0.0.1:${site.port}`, options);
+
+  test("a background task's report ends no turn", async ({ site }) => {
+    site.model.script = obedient;
+    const { client } = await start(site);
+    client.say(order("spawn", { task: "Work" }));
+    await eventually(() => expect(client.messages.at(-1).content).toContain("[System"));
+    client.say("/help");
+    const [{ id }] = site.query("SELECT id FROM runs ORDER BY number");
+    await eventually(async () =>
+      expect((await client.got("turn.end")).map(({ run_id }) => run_id)).toEqual([id, undefined]),
+    );
+  });
 
   test("a turn is typing, tool calls as data, the answer's own Markdown and an end frame", async ({ site }) => {
     const answer = "# Title\n\n| a | b |\n|---|---|\n| 1 | 2 |";

@@ -150,6 +150,13 @@ describe.concurrent("jobs", () => {
     );
   });
 
+  test("a command runs although no member's chat is known", async ({ chat, site }) => {
+    await chat.start({ channel: { allow_from: [] } });
+    await site.run(["cron", "add", "-n", "backup", "--command", "echo done > made", "-e", "1"]);
+    await eventually(() => expect([site.read("made"), chat.statuses[0]]).toEqual(["done\n", "completed"]));
+    expect(site.query("SELECT 1 FROM outbox")).toEqual([]);
+  });
+
   test("a reminder arrives although the model is down", async ({ chat }) => {
     chat.model.script = (body) => (isJob(body) ? { status: 401 } : obedient(body));
     await chat.start(quiet);
@@ -241,7 +248,7 @@ describe.concurrent("jobs", () => {
     await chat.gateway.kill("SIGTERM");
 
     await chat.start(quiet);
-    await eventually(async () => expect((await jobsOf(site))[0].last).toContain("is no longer admitted"));
+    await eventually(async () => expect((await jobsOf(site))[0].last).toContain("is not admitted as a guest"));
   });
 
   test.for([

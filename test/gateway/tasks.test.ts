@@ -196,7 +196,24 @@ describe.concurrent("tasks", () => {
     await chat.answered(place, "Done.");
     chat.say("What was it?", { place, from: GUEST });
     await chat.answered(place, "Re: What was it?");
-    expect(JSON.stringify(chat.model.lastMessages)).not.toContain("1234");
+    expect(JSON.stringify(chat.model.lastMessages)).not.toMatch(/1234|"title\\?":/);
+  });
+
+  test("reading a guest's task guards the rest of a member's turn", async ({ chat }) => {
+    chat.model.script = obedient;
+    await chat.start({ ...quiet, open: true, tools: { spawn_status: { enabled: true } } });
+    const place = chat.group;
+    chat.say(order("spawn", { task: "A guest's words" }), { place, from: GUEST });
+    await chat.answered(place, containing("[System"));
+    await chat.command("clear", { place });
+    chat.model.queue.push({
+      calls: [
+        ["spawn_status", {}],
+        ["list_dir", { path: "." }],
+      ],
+    });
+    chat.say("Look", { place });
+    await chat.request(place, "Allow this call of list_dir");
   });
 
   test("picoclaw agent -m waits for the result of a spawn", async ({ site }) => {

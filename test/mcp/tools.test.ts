@@ -164,11 +164,18 @@ test("credentials are told from harmless values", () => {
   const secretsOf = (server) => [...new Set(secretsIn({ tools: { mcp: { servers: { s: server } } } }))];
   const [key, random] = ["plain-dummy-key", "a1b2c3d4e5f6g7h8i9j0k1l2"];
   const holders = [
-    ...[{ GITHUB_PAT: key }, { api_key: key }, { OTHER: random }].map((env) => ({ env })),
+    ...[
+      { GITHUB_PAT: key },
+      { GITHUB_TOKEN_2: key },
+      { CLIENT_SECRET_VALUE: key },
+      { api_key: key },
+      { OTHER: random },
+    ].map((env) => ({ env })),
     { env: { OPENAPI_HEADERS: JSON.stringify({ Authorization: `Bearer ${key}`, Version: "2022-06-28" }) } },
     { env: { DB: `Server=db;User Id=ana;Password=${key};` } },
     { env: { DB: `mongodb://ana:${key}@one:1,two:2/shop` } },
     { headers: { "X-Api-Key": key } },
+    ...["Token", "bearer", "ApiKey"].map((scheme) => ({ headers: { Authorization: `${scheme} ${key}` } })),
     ...[["--api-key", key], [`--token=${key}`], ["-e", `SLACK_TOKEN=${key}`], [random]].map((args) => ({ args })),
     { args: ["--header", `Authorization: Bearer ${key}`] },
     { args: [`--db=postgres://ana:${key}@db/shop`] },
@@ -178,7 +185,15 @@ test("credentials are told from harmless values", () => {
     const secret = JSON.stringify(server).includes(key) ? key : random;
     expect(secretsOf(server), JSON.stringify(server)).toEqual([secret]);
   }
-  const env = { NODE_ENV: "production", REGION: "eu-central-1", PWD: process.cwd(), DATA: "/home/user1/projects/2026" };
+  expect(secretsOf({ headers: { Cookie: `lang=en; sid=${key}` } })).toContain(key);
+  const env = {
+    NODE_ENV: "production",
+    TOKEN_TYPE: "personal",
+    SECRET_NAME: "database",
+    REGION: "eu-central-1",
+    PWD: process.cwd(),
+    DATA: "/home/user1/projects/2026",
+  };
   const args = ["-y", "@scope/server-name@2026.8.31", "mcp-server-git==2025.1.14", "--no-auth", "--mode", "production"];
   expect(secretsOf({ env, args, url: "https://x.test/v1/streamable-http?mode=production" })).toEqual([]);
 });

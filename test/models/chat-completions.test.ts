@@ -257,6 +257,8 @@ describe("finding a model", () => {
     [{ model: "openrouter/anthropic/sonnet" }, { openrouter: { api_key: "k" } }, "anthropic/sonnet"],
     [{ model_name: "openrouter/anthropic/sonnet", provider: "openrouter" }, undefined, "anthropic/sonnet"],
     [{ model_name: "anthropic/sonnet", provider: "openrouter" }, undefined, "anthropic/sonnet"],
+    [{ model_name: "ollama/qwen3", provider: "openrouter" }, undefined, "qwen3"],
+    [{ model_name: "openrouter/anthropic/sonnet", provider: "openai" }, undefined, "anthropic/sonnet"],
   ])("the default model %j loses only its own provider's prefix", async ([defaults, providers, id], { folder }) => {
     writeTo(join(folder, "config.json"), JSON.stringify({ agents: { defaults }, providers }));
     const { config, env } = await loadConfig({ PICOCLAW_HOME: folder, OPENROUTER_API_KEY: "k" });

@@ -244,6 +244,12 @@ describe("each protocol's own", () => {
   });
   test.for([
     ["gemini", error(400, { status: "INVALID_ARGUMENT", details: [{ reason: "API_KEY_INVALID" }] }), { kind: "auth" }],
+    ...[
+      ...["Context length exceeded", "Your request exceeded model token limit: 8192", "context window exceeds limit"],
+      ...["Range of input length should be [1, 30720]", "Prompt exceeds max length", "Input is too long"],
+      "Please reduce the length of the messages",
+    ].map((message) => ["chat", error(400, { message }), { kind: "context_overflow" }]),
+    ["anthropic", error(400, { message: "Your credit balance is too low" }), { kind: "billing" }],
     ["chat", error(400, { message: "Context size has been exceeded." }), { kind: "context_overflow" }],
     ["gemini", error(400, { status: "FAILED_PRECONDITION" }), { kind: "billing" }],
     ["gemini", quota("GenerateRequestsPerMinutePerProject"), { kind: "rate_limit", retryAfterMs: 45_800 }],

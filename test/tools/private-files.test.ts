@@ -56,3 +56,15 @@ test("members read shared skills in a home that lies inside the workspace", asyn
   expect((await use("read_file", { path })).outcome).toBe("ok");
   expect((await use("append_file", { path, content: "x" })).outcome).toBe("denied");
 });
+
+test("an allowed path inside such a home opens that path alone", async ({ folder }) => {
+  const home = join(folder, ".picoclaw");
+  const settings = { tools: { allow_read_paths: [`^${home}/notes/`] } };
+  const { use } = await toolsIn(folder, settings, {
+    root: folder,
+    env: { PICOCLAW_HOME: home, PICOCLAW_CONFIG: join(folder, "config.json") },
+  });
+  for (const name of ["notes", "other"]) writeTo(join(home, name, "a.txt"), "text");
+  expect((await use("read_file", { path: join(home, "notes/a.txt") })).outcome).toBe("ok");
+  expect((await use("read_file", { path: join(home, "other/a.txt") })).outcome).toBe("denied");
+});

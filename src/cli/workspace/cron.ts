@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { integer } from "../../config/formats.ts";
 import { newCallId } from "../../run/ids.ts";
 import type { Job, Timing } from "../../run/jobs.ts";
@@ -8,7 +10,6 @@ import { addressOf } from "../../workspace/picoclaw/jobs.ts";
 import { printJson, printRows } from "../printing.ts";
 import { type Setup, setUp } from "../setup.ts";
 import { withStore } from "../store.ts";
-import { importOnFirstStart } from "./import.ts";
 import { agentNamed } from "./open.ts";
 
 type AddFlags = { name: string } & Partial<
@@ -17,9 +18,14 @@ type AddFlags = { name: string } & Partial<
 
 async function withJobs(use: (jobs: Jobs, setup: Setup) => Promise<void>): Promise<void> {
   const setup = await setUp({}, process.stderr);
-  await withStore(setup, "cron", async (store) => {
-    await importOnFirstStart(setup, store);
-    await use(store.jobs, setup);
+  await withStore(setup, "cron", async ({ jobs, notes }) => {
+    await use(jobs, setup);
+    for (const { workspace } of setup.config.agent_list) {
+      if (existsSync(join(workspace, "cron", "jobs.json")) && !(await notes.get("import", "gateway", workspace)))
+        console.error(
+          `PicoClaw's jobs in ${workspace} are taken over when the gateway first starts, or by picoclaw import.`,
+        );
+    }
   });
 }
 

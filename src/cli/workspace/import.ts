@@ -1,44 +1,49 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentConfig } from "../../config/agents.ts";
+import type { Imports } from "../../store/imports.ts";
 import type { Store } from "../../store/store.ts";
 import { counted } from "../../text/amounts.ts";
 import { printRows } from "../printing.ts";
 import { type Setup, setUp } from "../setup.ts";
 import { withStore } from "../store.ts";
+import type { Takeover } from "./takeover.ts";
 
-/** Resolves with what there is to say, and whether anything was left behind. */
-async function importWorkspace(
+/** Undefined for a workspace that PicoClaw has not used. */
+export async function takeOver(
   setup: Setup,
-  store: Store,
+  imports: Pick<Imports, "session" | "job">,
   agent: AgentConfig,
-): Promise<{ lines: string[]; failed: boolean }> {
-  const { workspace } = agent;
-  const lines: string[] = [];
-  let failed = false;
-  if (["sessions", "cron"].some((name) => existsSync(join(workspace, name)))) {
-    const { Takeover } = await import("./takeover.ts");
-    const { sessions, jobs, failures, remarks } = await new Takeover(setup, store, agent).run();
-    failed = failures.length > 0;
-    if (sessions + jobs > 0)
-      lines.push(
-        `Took over ${counted(sessions, "session")} and ${counted(jobs, "job")} from ${workspace}. The files are unchanged.`,
-      );
-    lines.push(
-      ...remarks,
-      ...failures,
-      ...(failed ? ["Once that is mended, picoclaw import takes over the rest."] : []),
-    );
-  }
-  await store.notes.set("import", "workspace", workspace, String(Date.now()));
-  return { lines, failed };
+  withJobs = true,
+): Promise<Takeover | undefined> {
+  if (!["sessions", "cron"].some((name) => existsSync(join(agent.workspace, name)))) return undefined;
+  const { Takeover } = await import("./takeover.ts");
+  return new Takeover(setup, imports, agent).run({ withJobs });
 }
 
-/** Only the first time: from then on the model can write there, and must not be able to plant a job or a history. */
-export async function importOnFirstStart(setup: Setup, store: Store): Promise<void> {
+function report(done: Takeover | undefined, { workspace }: AgentConfig): string[] {
+  if (!done) return [];
+  const { sessions, jobs, failures, remarks } = done;
+  const taken = `Took over ${counted(sessions, "session")} and ${counted(jobs, "job")} from ${workspace}. The files are unchanged.`;
+  const advice = failures.length > 0 ? ["Once that is mended, picoclaw import takes over the rest."] : [];
+  return [...(sessions + jobs > 0 ? [taken] : []), ...remarks, ...failures, ...advice];
+}
+
+/**
+ * Only the first time: from then on the model can write there, and must not be able to plant a job or a history.
+ * The terminal may be a trial beside a PicoClaw that still runs, so it leaves the jobs, and the gateway looks again.
+ */
+export async function importOnFirstStart(
+  setup: Setup,
+  { notes, imports }: Store,
+  by: "gateway" | "terminal",
+): Promise<void> {
   for (const agent of setup.config.agent_list) {
-    if (await store.notes.get("import", "workspace", agent.workspace)) continue;
-    for (const line of (await importWorkspace(setup, store, agent)).lines) setup.log.for("import").warn(line);
+    if ((await notes.get("import", "gateway", agent.workspace)) || (await notes.get("import", by, agent.workspace)))
+      continue;
+    for (const line of report(await takeOver(setup, imports, agent, by === "gateway"), agent))
+      setup.log.for("import").warn(line);
+    await notes.set("import", by, agent.workspace, String(Date.now()));
   }
 }
 
@@ -46,10 +51,11 @@ export async function importCommand(): Promise<void> {
   const setup = await setUp({}, process.stderr);
   await withStore(setup, "import", async (store) => {
     for (const agent of setup.config.agent_list) {
-      const { lines, failed } = await importWorkspace(setup, store, agent);
+      const done = await takeOver(setup, store.imports, agent);
+      const lines = report(done, agent);
       for (const line of lines.length > 0 ? lines : [`There is nothing new in ${agent.workspace}.`])
         printRows([[line]], setup.masker);
-      if (failed) process.exitCode = 1;
+      if (done?.failures.length) process.exitCode = 1;
     }
   });
 }

@@ -5,15 +5,17 @@ import { sharedSkills } from "../../workspace/skills.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import type { Setup } from "../setup.ts";
 
-export async function workspacesOf(setup: Setup): Promise<(root: string) => Workspace> {
-  const { config, home, env, masker, log } = setup;
+export async function workspacesOf(
+  setup: Setup,
+  warn = (message: string): unknown => setup.log.for("workspace").warn(message),
+): Promise<(root: string) => Workspace> {
+  const { config, home, env, masker } = setup;
   const { restrict_to_workspace: restricted, allow_read_outside_workspace: readsAll } = config.agents.defaults;
   const access = accessUnder({
     exceptions: !restricted || readsAll ? "all" : config.tools.allow_read_paths,
     closed: restricted ? await privateFilesOf(setup) : undefined,
     shared: [],
   });
-  const warn = (message: string): void => log.for("workspace").warn(message);
   return (root) => new Workspace(root, sharedSkills(home, env), { access, redact: masker.redact, warn });
 }
 

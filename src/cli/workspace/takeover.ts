@@ -3,12 +3,16 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { AgentConfig } from "../../config/agents.ts";
 import { readJson, valueAt } from "../../config/files.ts";
+import { trustOf } from "../../gateway/access.ts";
+import type { Job } from "../../run/jobs.ts";
 import type { Taint } from "../../run/messages.ts";
-import type { Store } from "../../store/store.ts";
+import { OPERATOR, type Principal, STRANGER } from "../../run/principal.ts";
+import type { Imports } from "../../store/imports.ts";
 import { counted } from "../../text/amounts.ts";
 import { messageOf } from "../../text/errors.ts";
 import { jobOf } from "../../workspace/picoclaw/jobs.ts";
 import { readSession } from "../../workspace/picoclaw/sessions.ts";
+import { personBehind } from "../channels.ts";
 import type { Setup } from "../setup.ts";
 
 /** Copies one workspace's sessions and jobs into the store. It only reads the files. */
@@ -18,14 +22,15 @@ export class Takeover {
   /** What could not be taken over. */
   readonly failures: string[] = [];
   readonly remarks: string[] = [];
+  readonly #seen = new Set<string>();
 
   constructor(
     private readonly setup: Setup,
-    private readonly store: Store,
+    private readonly imports: Pick<Imports, "session" | "job">,
     private readonly agent: AgentConfig,
   ) {}
 
-  async run(): Promise<this> {
+  async run({ withJobs }: { withJobs: boolean }): Promise<this> {
     const folder = join(this.agent.workspace, "sessions");
     const jobs = join(this.agent.workspace, "cron", "jobs.json");
     await this.#attempt(folder, async () => {
@@ -36,6 +41,7 @@ export class Takeover {
         for (const name of names.filter((each) => form.test(each) && !each.startsWith("agent_cron-")))
           await this.#attempt(join(folder, name), () => this.#session(join(folder, name)));
     });
+    if (!withJobs) return this;
     await this.#attempt(jobs, async () => {
       const entries = [valueAt((await readJson(jobs)).document, "jobs") ?? []].flat();
       for (const [index, entry] of entries.entries())
@@ -45,12 +51,15 @@ export class Takeover {
   }
 
   async #session(path: string): Promise<void> {
-    const { key, summary, turns, sharedOn, corrupt } = await readSession(path, this.setup.masker.redact);
+    const { key, digest, summary, turns, sharedOn, corrupt } = await readSession(path, this.setup.masker.redact);
     if (turns.length === 0 && !summary && corrupt === 0) return;
     if (turns.length === 0 && !summary) throw new Error("None of its lines is a message.");
-    const taints = this.#taintsOn(sharedOn);
-    const added = await this.store.imports.session({
+    if (this.#seen.has(key)) return;
+    this.#seen.add(key);
+    const taints: Taint[] = this.#wasOpen(sharedOn) ? ["guest"] : [];
+    const added = await this.imports.session({
       key,
+      digest,
       summary: summary ? { text: summary, guests: taints.map(() => "*") } : undefined,
       turns: turns.map((turn) =>
         turn.map((message) => (message.role === "user" && taints[0] ? { ...message, taints } : message)),
@@ -62,9 +71,13 @@ export class Takeover {
 
   async #job(entry: unknown): Promise<void> {
     const { job, stale } = jobOf(entry, this.agent.id, Date.now());
-    // Only the operator could schedule a command there.
-    const added = await this.store.imports.job({ ...job, taints: job.command ? [] : this.#taintsOn(job.to?.channel) });
+    const principal = this.#ownerOf(job);
+    const added = await this.imports.job({ ...job, principal });
     this.jobs += Number(added);
+    if (added && principal.trust === "guest")
+      this.remarks.push(
+        `The job ${job.id} may be anyone's, so it runs as a guest. Make it anew if it needs a member's tools.`,
+      );
     if (added && stale)
       this.remarks.push(
         `The job ${job.id} is more than a day overdue, so it is disabled. picoclaw cron enable ${job.id} runs it.`,
@@ -72,12 +85,25 @@ export class Takeover {
   }
 
   /** PicoClaw does not record who wrote what, and with such an `allow_from` it let anyone write. */
-  #taintsOn(name: string | undefined): Taint[] {
-    const channel = this.setup.config.channels.find((each) => each.name === name && each.type !== "pico");
-    return channel && (channel.allow_from.length === 0 || channel.allow_from.includes("*")) ? ["guest"] : [];
+  #wasOpen(name: string | undefined): boolean {
+    const channel = this.setup.allChannels.find((each) => each.name === name && each.type !== "pico");
+    return channel !== undefined && (channel.allow_from.length === 0 || channel.allow_from.includes("*"));
+  }
+
+  #ownerOf({ command, to }: Job): Principal {
+    // Only the operator could schedule a command there.
+    if (command || !to) return OPERATOR;
+    const channel = this.setup.allChannels.find(({ name }) => name === to.channel);
+    const id = channel && personBehind(channel, to.chat);
+    if (!id) return this.#wasOpen(to.channel) ? STRANGER : OPERATOR;
+    // Someone who is not listed may yet be paired, or be known by an @name. Until then the job does not run.
+    return {
+      id: `${channel.type}:${id}`,
+      trust: trustOf(channel.allow_from, channel.type, { id, name: "" }) ?? "member",
+    };
   }
 
   async #attempt(what: string, work: () => Promise<void>): Promise<void> {
-    await work().catch((error: unknown) => this.failures.push(`${what} was not taken over. ${messageOf(error)}`));
+    await work().catch((error: unknown) => this.failures.push(`${what} cannot be taken over. ${messageOf(error)}`));
   }
 }

@@ -31,7 +31,7 @@ function hasGuestsWords({ principal, body }: InboxMessage, { turns, summary }: H
 }
 
 async function approvers(principal: Principal, replyTo: Address, { attachment, door }: Venue): Promise<Address[]> {
-  if (attachment.unattended) return [];
+  if (attachment.unattended || !replyTo.chat) return [];
   if (principal.trust === "member") return [replyTo];
   const members = attachment.channel.directChat ? await door.members() : [];
   return members.slice(0, MAX_ASKED).map((chat) => ({ channel: replyTo.channel, chat, byUser: true }));
@@ -47,18 +47,16 @@ export async function approvalFor(
 ): Promise<ApprovalSettings | undefined> {
   if (policy === "nobody") return undefined;
   const { principal, replyTo } = message;
-  const ofMembers = policy === "everyone" ? "policy" : "web";
-  const because =
-    principal.trust === "guest" ? "guest" : hasGuestsWords(message, history) ? "guest_in_history" : ofMembers;
-  const guarded = tools.filter(({ reach }) => GUARDED[because].includes(reach));
-  if (because === "web" && guarded.length === 0) return undefined;
-  const names = guarded.map(({ name }) => name);
+  const guarded = (reason: ApprovalReason): string[] =>
+    tools.filter(({ reach }) => GUARDED[reason].includes(reach)).map(({ name }) => name);
+  const guest = principal.trust === "guest";
+  const ofMembers = policy === "everyone" ? "policy" : undefined;
+  const because = guest ? "guest" : hasGuestsWords(message, history) ? "guest_in_history" : ofMembers;
   return {
     because,
-    ...(because === "web" ? { tools: [], afterWeb: names } : { tools: names }),
-    looks: Object.fromEntries(
-      guarded.flatMap(({ name, looks }) => (looks && because !== "guest_in_history" ? [[name, looks]] : [])),
-    ),
+    tools: because ? guarded(because) : [],
+    after: guest ? undefined : { guest: guarded("guest_in_history"), web: guarded("web") },
+    looks: Object.fromEntries(tools.flatMap(({ name, looks }) => (looks ? [[name, looks]] : []))),
     ask: await approvers(principal, replyTo, venue),
     timeoutMs: Math.round(approval_timeout_seconds * 1000),
   };

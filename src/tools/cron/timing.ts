@@ -16,7 +16,7 @@ function checkZone(tz: string): void {
 function nextOfExpression(expr: string, tz: string | undefined, after: number): number | undefined {
   if (tz) checkZone(tz);
   try {
-    return new Cron(expr, { timezone: tz }).nextRun(new Date(after))?.getTime();
+    return new Cron(expr, { timezone: tz, sloppyRanges: true }).nextRun(new Date(after))?.getTime();
   } catch (error) {
     throw new Error(`"${expr}" is not a cron expression. ${messageOf(error).replace(/^CronPattern: /, "")}`);
   }

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { newCallId } from "../../run/ids.ts";
 import type { Job, JobList, Timing } from "../../run/jobs.ts";
-import { OPERATOR } from "../../run/principal.ts";
+import { marksOn, OPERATOR, type Principal } from "../../run/principal.ts";
 import type { Tool, ToolContext, ToolResult } from "../../run/tool.ts";
 import { clip, firstLine } from "../../text/clip.ts";
 import { defineTool, integer, Refusal, string } from "../define.ts";
@@ -90,10 +90,13 @@ function updated(job: Job, args: Args, context: ToolContext, { remote }: CronOpt
   };
 }
 
-/** What a job says is as much somebody else's words when it is read back as when it runs. */
-function shown(jobs: readonly Job[]): ToolResult {
+function shown(jobs: readonly Job[], reader: Principal): ToolResult {
   const text = jobs.map((job) => JSON.stringify(described(job))).join("\n") || "There are no jobs here.";
-  return { outcome: "ok", text, taints: [...new Set(jobs.flatMap(({ taints }) => taints))] };
+  return {
+    outcome: "ok",
+    text,
+    taints: [...new Set(jobs.flatMap(({ taints, principal }) => marksOn(taints, principal, reader)))],
+  };
 }
 
 export function cronTool(options: CronOptions): Tool {
@@ -118,8 +121,8 @@ export function cronTool(options: CronOptions): Tool {
       }
       const all = await jobs.all();
       const visible = all.filter((job) => !remote || isVisible(job, context, options.agentId));
-      if (action === "list") return shown(visible);
-      const save = (job: Job): Promise<ToolResult> => jobs.save(job).then(() => shown([job]));
+      if (action === "list") return shown(visible, principal);
+      const save = (job: Job): Promise<ToolResult> => jobs.save(job).then(() => shown([job], principal));
       if (action === "add") {
         const limit = MAX_JOBS[principal.trust];
         if (all.filter((job) => job.principal.id === principal.id).length >= limit)
@@ -131,7 +134,7 @@ export function cronTool(options: CronOptions): Tool {
         throw new Error(
           `${job_id ? `There is no job ${job_id} here` : `${action} needs a job_id`}. list shows the jobs.`,
         );
-      if (action === "get") return shown([job]);
+      if (action === "get") return shown([job], principal);
       if (action === "remove") return jobs.remove(job.id).then(() => `Removed ${job.id}.`);
       if (action === "disable") return save({ ...job, nextRunAt: undefined });
       if (job.command && remote)

@@ -27,7 +27,8 @@ function listed(entry: unknown): Listed[] {
       description: String(description || title || name),
       schema: objectOr(inputSchema),
       readOnly: readOnlyHint === true,
-      openWorld: openWorldHint === true,
+      // The protocol's default.
+      openWorld: openWorldHint !== false,
     },
   ];
 }

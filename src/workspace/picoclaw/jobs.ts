@@ -9,11 +9,18 @@ const MAX_OVERDUE_MS = 86_400_000;
 
 const textAt = (entry: unknown, path: string): string => text.read(valueAt(entry, path), false) ?? "";
 
+/** PicoClaw has a few more short forms, and takes a sixth field of four digits for a year. */
+function expressionOf(given: string): string {
+  const minutes = /^@(\d+)minutes$/.exec(given)?.[1];
+  if (minutes || given === "@always") return `*/${minutes ?? 1} * * * *`;
+  return /^(\S+\s+){5}\d{4}\S*$/.test(given) ? `0 ${given}` : given;
+}
+
 function timingOf(entry: unknown): Timing {
   const { kind, atMs, everyMs } = objectAt(entry, "schedule");
   const ms = integer({ min: 1 }).read(kind === "at" ? atMs : everyMs, false);
   if (kind === "cron")
-    return { kind, expr: textAt(entry, "schedule.expr"), tz: textAt(entry, "schedule.tz") || undefined };
+    return { kind, expr: expressionOf(textAt(entry, "schedule.expr")), tz: textAt(entry, "schedule.tz") || undefined };
   if (kind === "at" && ms) return { kind, at: ms };
   if (kind === "every" && ms) return { kind, everyMs: Math.max(ms, 1000) };
   throw new Error("Its schedule is none of at, every and cron, or has no time.");

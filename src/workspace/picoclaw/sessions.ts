@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { objectAt, readJson, valueAt } from "../../config/files.ts";
@@ -16,6 +17,7 @@ import { parsedJson } from "../../text/json.ts";
 
 export interface Session {
   key: string;
+  digest: string;
   summary: string;
   turns: Turn[];
   /** The channel, if more than one person could write in the conversation. */
@@ -109,8 +111,10 @@ function sessionOf(stem: string, meta: unknown, lines: readonly unknown[], redac
   converter.close();
   const key = (textAt(meta, "key") || (stem.startsWith("sk_v1_") ? stem : stem.replaceAll("_", ":"))).toLowerCase();
   const corrupt = lines.filter((line) => !isObject(line)).length;
+  const digest = hash("sha256", JSON.stringify([textAt(meta, "summary"), lines]));
   return {
     key,
+    digest,
     summary: redact(textAt(meta, "summary")),
     turns: converter.turns,
     sharedOn: sharedOn(key, meta),
