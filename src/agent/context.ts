@@ -1,6 +1,6 @@
 import { hasHistory } from "../run/causes.ts";
 import { type Turn, textOf, textParts, withoutResults } from "../run/messages.ts";
-import type { ModelRequest } from "../run/model.ts";
+import { faultsRequest, type ModelRequest } from "../run/model.ts";
 import { isOffered, type RunState } from "../run/state.ts";
 import { systemPrompt } from "./prompt.ts";
 import { alternating, pruned } from "./pruning.ts";
@@ -27,7 +27,7 @@ export function turnOf({ start, spawned, messages, end, failure }: RunState): Tu
   if (end.reason === "sent") return [...messages, { role: "assistant", parts: textParts("(Sent.)") }];
   if (end.reason === "text_lost") return undefined;
   // A message that the provider refused would be refused again in every later turn.
-  const refused = failure?.failure.kind === "rejected" || failure?.failure.kind === "context_overflow";
+  const refused = failure && faultsRequest(failure.failure.kind);
   if (refused && messages.length === 1) return undefined;
   // What the tools returned may be what was refused, and so may a message that came in meanwhile.
   const kept = refused

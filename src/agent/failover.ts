@@ -1,5 +1,4 @@
-import type { FailureKind, ModelRef } from "../run/model.ts";
-import { sameRoute } from "../run/model.ts";
+import { type FailureKind, faultsRequest, type ModelRef, sameRoute } from "../run/model.ts";
 import type { RunState, Setback } from "../run/state.ts";
 
 /** Beyond this, telling the person beats holding their conversation in silence. */
@@ -15,7 +14,7 @@ export const askedIn = ({ start }: RunState, { model }: Fault): ModelRef => mode
 /** A fallback may refuse what the run's own model would take, so only the latter's refusal condemns the request. */
 function lasts(state: RunState, fault: Fault): boolean {
   const { kind } = fault.failure;
-  return LASTING.has(kind) || (kind === "rejected" && askedIn(state, fault).name !== state.start.model.name);
+  return LASTING.has(kind) || (faultsRequest(kind) && askedIn(state, fault).name !== state.start.model.name);
 }
 
 /** Whether the fault lies with the one who was asked. A fault in the request would follow it to the next. */

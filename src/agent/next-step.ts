@@ -1,5 +1,6 @@
-import type { EventOf, RunEnded } from "../run/events.ts";
+import type { EventOf, NewEvent, RunEnded } from "../run/events.ts";
 import { callsOf, hasImages, type ToolCall, textOf } from "../run/messages.ts";
+import type { FailureKind } from "../run/model.ts";
 import { awaitsApproval, type RunState } from "../run/state.ts";
 import { approvalStep, decided } from "./approval.ts";
 import {
@@ -13,7 +14,7 @@ import {
   outOfTime,
   stopped,
 } from "./endings.ts";
-import { failsOver, retryAt } from "./failover.ts";
+import { failsOver, retryAt, standing } from "./failover.ts";
 import { record, type Step, settle } from "./steps.ts";
 import { spawned } from "./tasks.ts";
 
@@ -48,23 +49,29 @@ function windDown(state: RunState, end: RunEnded): Step {
   );
 }
 
+/** A smaller request that one of those who have failed might take. */
+function lighter(state: RunState): NewEvent | undefined {
+  const { history, messages, retries, start } = state;
+  const met = (kind: FailureKind): boolean => standing(state).some(({ failure }) => failure.kind === kind);
+  const overflow = met("context_overflow");
+  // Servers refuse pictures in many ways: llama.cpp answers 500. So a passing fault counts too, once retries are spent.
+  const blind =
+    met("rejected") || (met("server") && retries >= start.settings.maxRetries) || (overflow && history.length === 0);
+  if (blind && hasImages([...history.flat(), ...messages])) return { type: "images.dropped" };
+  return overflow && history.length > 0
+    ? { type: "context.compacted", keptTurns: Math.floor(history.length / 2) }
+    : undefined;
+}
+
 function afterFailure(state: RunState, failed: EventOf<"model.failed">): Step {
   const { kind, overMaxTokens } = failed.failure;
-  const { maxRetries } = state.start.settings;
   // Before any history is given up: with a small window, the default limit alone is enough to overflow it.
   if (overMaxTokens && state.maxTokens !== undefined) return record({ type: "max_tokens.dropped" });
   if (kind === "empty" && state.justSent) return record(nothingToAdd());
   if (failed.more) return { kind: "ask-model" };
-  // Servers refuse pictures in many ways: llama.cpp answers 500. So a passing fault counts too, once retries are spent.
-  const blind = kind === "rejected" || (kind === "server" && state.retries >= maxRetries);
-  if ((blind || kind === "context_overflow") && hasImages([...state.history.flat(), ...state.messages])) {
-    if (blind || state.history.length === 0) return record({ type: "images.dropped" });
-  }
-  if (kind === "context_overflow" && state.history.length > 0) {
-    return record({ type: "context.compacted", keptTurns: Math.floor(state.history.length / 2) });
-  }
   const until = failsOver(state, failed) ? retryAt(state, failed.at) : undefined;
-  return record(until === undefined ? modelFailed(state, failed) : { type: "run.waiting", reason: "retry", until });
+  if (until !== undefined) return record({ type: "run.waiting", reason: "retry", until });
+  return record(lighter(state) ?? modelFailed(state, failed));
 }
 
 function callStep(state: RunState, call: ToolCall, now: number): Step {

@@ -25,7 +25,7 @@ async function resultOf(call: ToolCall, tool: Tool | undefined, state: RunState,
   }
   const { conversation, signal, redact } = world;
   try {
-    return await tool.run(args, {
+    const result = await tool.run(args, {
       principal,
       conversation,
       taints: taintsIn(state),
@@ -36,6 +36,7 @@ async function resultOf(call: ToolCall, tool: Tool | undefined, state: RunState,
       signal,
       redact,
     });
+    return result.forward?.to.chat === "" ? { outcome: "failed", text: "No chat is known to send this to." } : result;
   } catch (error) {
     // A stop is not the tool's failure, and must not be recorded as one.
     signal.throwIfAborted();

@@ -58,6 +58,8 @@ export async function withGateway(
       remote,
       workspaceAt: await workspacesOf(setup),
     });
+    // Now, so that a broken one is among the warnings of start-up.
+    await Promise.all(config.agent_list.map(({ id }) => roster.named(id).workspace.instructions()));
     const bus = new LocalBus();
     const maxParallelTurns = config.agents.defaults.max_parallel_turns;
     const gateway = new Gateway({

@@ -1,11 +1,12 @@
 import { hash, randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { TerminalChannel } from "../channels/terminal/channel.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Model } from "../run/model.ts";
 import { signalled, withGateway } from "./assemble.ts";
 import type { Setup } from "./setup.ts";
-import { TerminalRuns } from "./terminal-runs.ts";
+import { type Extent, TerminalRuns } from "./terminal-runs.ts";
 
 const STILL_WAITING = "The call above still waits for /approve or /deny, and messages wait behind it.\n";
 
@@ -32,6 +33,7 @@ export async function withTerminalChat(
     name: `terminal-${hash("sha256", chat).slice(0, 16)}`,
     whenTaken: `The session "${session}" is in use by another picoclaw agent. Choose another with --session.`,
   };
+  const typing = interactive && stdin.isTTY;
   const runs = new TerminalRuns();
 
   const attachment = { channel, allowFrom: ["operator"], chat, unattended: !interactive };
@@ -47,8 +49,8 @@ export async function withTerminalChat(
         else leave.abort();
       };
 
-      async function untilOurTurn(all: boolean): Promise<void> {
-        await runs.settled(bus, all);
+      async function untilOurTurn(extent: Extent): Promise<void> {
+        await runs.settled(bus, extent);
         await gateway.delivered();
       }
 
@@ -57,7 +59,7 @@ export async function withTerminalChat(
         const before = runs.awaited;
         asking = true;
         await channel.hear(id, text);
-        await untilOurTurn(!stdin.isTTY || !interactive);
+        await untilOurTurn(typing ? "turn" : "tasks");
         asking = false;
         if (before && runs.turnIsOpen && runs.awaited === before) stdout.write(STILL_WAITING);
         const { latest } = runs;
@@ -66,8 +68,14 @@ export async function withTerminalChat(
 
       /** A request that nobody is there to answer would hold up the session's next use. */
       async function leaveNoRequest(): Promise<void> {
-        await untilOurTurn(true);
-        if (runs.awaited) await ask("/stop");
+        await untilOurTurn("tasks");
+        while (runs.awaited) await ask("/stop");
+      }
+
+      /** One that is put down goes on at the next start, but under a script no start might last long enough. */
+      async function finishSummary(): Promise<void> {
+        if (!typing && !leave.signal.aborted)
+          await Promise.race([untilOurTurn("summaries"), once(leave.signal, "abort")]);
       }
 
       async function converse(): Promise<void> {
@@ -94,7 +102,7 @@ export async function withTerminalChat(
       const terminated = signalled("SIGTERM", "SIGHUP");
       await gateway.start();
       const used = leaveNoRequest().then(() => use({ gateway, ask, converse }));
-      await Promise.race([used.then(leaveNoRequest), terminated]);
+      await Promise.race([used.then(leaveNoRequest).then(finishSummary), terminated]);
     },
   );
 }

@@ -2,6 +2,9 @@ import type { LocalBus } from "../bus/local.ts";
 import type { View } from "../gateway/recorder.ts";
 import { awaitsApproval, fold, type RunState } from "../run/state.ts";
 
+/** What is waited for. Each includes those before it. */
+export type Extent = "turn" | "tasks" | "summaries";
+
 /** Follows a terminal's runs, to know when the prompt may come back. */
 export class TerminalRuns {
   /** The person's newest turn. */
@@ -27,7 +30,7 @@ export class TerminalRuns {
 
   /** Whether there is anything for `/stop` to stop. */
   get working(): boolean {
-    return [...this.#open.values()].some((state) => this.#counts(state, true));
+    return [...this.#open.values()].some((state) => this.#counts(state, "tasks"));
   }
 
   /** The call that waits for the person's approval. */
@@ -35,9 +38,9 @@ export class TerminalRuns {
     return [...this.#open.values()].find(awaitsApproval)?.openCalls[0]?.id;
   }
 
-  /** Resolves when the turn is over or needs the person. With `all`, likewise for background tasks. */
-  async settled(bus: LocalBus, all: boolean): Promise<void> {
-    const counts = (conversation: number): boolean => this.#counts(this.#open.get(conversation), all);
+  /** Resolves when that work is over, or needs the person. */
+  async settled(bus: LocalBus, extent: Extent): Promise<void> {
+    const counts = (conversation: number): boolean => this.#counts(this.#open.get(conversation), extent);
     // A run that is open and not busy waits for the clock, or for the person.
     while (bus.busy.some(counts) || ([...this.#open.keys()].some(counts) && !this.awaited)) {
       const changed = new Promise<void>((resolve) => {
@@ -47,10 +50,9 @@ export class TerminalRuns {
     }
   }
 
-  /** A summary is never waited for: one that is put down goes on at the next start. */
-  #counts(state: RunState | undefined, all: boolean): boolean {
+  #counts(state: RunState | undefined, extent: Extent): boolean {
     const cause = state?.start.trigger;
-    if (cause?.kind === "task") return all || (this.turnIsOpen && !cause.background);
-    return cause?.kind !== "summary";
+    if (cause?.kind === "task") return extent !== "turn" || (this.turnIsOpen && !cause.background);
+    return cause?.kind !== "summary" || extent === "summaries";
   }
 }

@@ -53,20 +53,24 @@ export function revealed(value: unknown, folder: string, env: Env, found: string
 const WITHIN_NAME = /(^|[-_])(tokens?|secrets?|passw(or)?d|api[-_]?keys?)([-_]|$)/i;
 const ABOUT_ONE = /^max[-_]|[-_](url|uri|endpoint|file|path|dir|name|type|id|limit|header|mode)$/i;
 
-const namesCredential = (name: string): boolean =>
-  isSecretKey(name) ||
-  /(^|[-_])(key|auth|pat|sig|signature)$/i.test(name) ||
-  (WITHIN_NAME.test(name) && !ABOUT_ONE.test(name));
+/** For where a name only hints at a credential. A region, a scope or a time zone must not pass. */
+const mayBeCredential = (value: string): boolean =>
+  /^[\w+/=.%-]{14,}$/.test(value) && (/\d/.test(value) || !value.includes("/"));
+
+function namesCredential(name: string, value: string): boolean {
+  if (isSecretKey(name) || /(^|[-_])(key|auth|pat|sig|signature)$/i.test(name)) return true;
+  return WITHIN_NAME.test(name) && !ABOUT_ONE.test(name) && mayBeCredential(value);
+}
 
 /** A server that complains quotes the credential without its scheme, or one cookie of several. */
 function partsOf(name: string, value: string): string[] {
-  if (/cookie/i.test(name)) return [value, ...(value.match(/(?<==)[^;]{12,}/g) ?? [])];
+  if (/cookie/i.test(name)) return [value, ...(value.match(/(?<==)[^;]+/g) ?? []).filter(mayBeCredential)];
   return [/authorization/i.test(name) ? value.replace(/^[\w-]+ +/, "") : value.replace(/^(Bearer|Basic|token) /i, "")];
 }
 
 /** Whether a header or URL parameter holds a credential. Taking `production` for one would mask the word in every file. */
 function isCredential(name: string, value: string): boolean {
-  if (namesCredential(name)) return true;
+  if (namesCredential(name, value)) return true;
   return /^(?=.*\d)[\w+/=.-]{20,}$/.test(value) && !/(version|beta)$/i.test(name);
 }
 
@@ -88,7 +92,8 @@ function looksRandom(text: string): boolean {
 function secretsInValue(name: string, given: string): string[] {
   const value = given.trim().replace(/^(Bearer|Basic|token) /i, "");
   if (isAbsolute(value) && existsSync(value)) return [];
-  const found = namesCredential(name) || (looksRandom(value) && !/(^|[-_])id$/i.test(name)) ? partsOf(name, value) : [];
+  const found =
+    namesCredential(name, value) || (looksRandom(value) && !/(^|[-_])id$/i.test(name)) ? partsOf(name, value) : [];
   if (/^[{[]/.test(value)) {
     mapLeaves(parsedJson(value), (leaf, keys) => found.push(...secretsInValue(keys.at(-1) ?? "", String(leaf))));
   } else if (/^[\w+:]+:\/\//.test(value)) {

@@ -20,3 +20,7 @@ export function trustOf(allowFrom: readonly string[], channelType: string, sende
   if (allowFrom.some((entry) => names(entry, channelType, sender))) return "member";
   return allowFrom.includes("*") ? "guest" : undefined;
 }
+
+/** With such a list PicoClaw admits everyone. */
+export const namesNobodyOrAll = (allowFrom: readonly string[]): boolean =>
+  allowFrom.length === 0 || allowFrom.includes("*");

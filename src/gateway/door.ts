@@ -6,7 +6,7 @@ import type { OutboxEntry } from "../store/outbox.ts";
 import type { Store } from "../store/store.ts";
 import { clip } from "../text/clip.ts";
 import { fenced } from "../text/markdown.ts";
-import { accountOf, trustOf } from "./access.ts";
+import { accountOf, namesNobodyOrAll, trustOf } from "./access.ts";
 import type { Attachment } from "./attachment.ts";
 
 /** Past this many, the oldest is forgotten and may be logged again; a flood of strangers cannot fill memory. */
@@ -58,8 +58,9 @@ export class Door {
 
   /** Whether someone who was admitted still has that trust. A turn can wait through a revocation, or a restart. */
   async stillAdmits({ id, trust }: Principal): Promise<boolean> {
-    if (id === OPERATOR.id || id === STRANGER.id) return true;
     const { channel, allowFrom } = this.attachment;
+    if (id === OPERATOR.id) return true;
+    if (id === STRANGER.id) return namesNobodyOrAll(allowFrom);
     const account = id.slice(channel.type.length + 1);
     const listed = trustOf(allowFrom, channel.type, { id: account, name: "" });
     return listed === "member" || listed === trust || (await this.members()).includes(account);

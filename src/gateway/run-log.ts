@@ -91,7 +91,9 @@ function describe(event: RunEvent, state: RunState, { write, log, masker, before
       write(
         "warn",
         "The model refused a picture, so it is left out. Set agents.defaults.image_model to a model that sees",
-        { model: state.start.model.name },
+        {
+          model: (before?.setbacks.findLast(({ failure }) => failure.kind === "rejected")?.model ?? state.asked)?.name,
+        },
       );
       return;
     case "approval.requested":
@@ -186,6 +188,8 @@ function describe(event: RunEvent, state: RunState, { write, log, masker, before
     }
     case "run.ended": {
       describeHandOver(state, event, write);
+      if (!state.start.replyTo.chat && state.start.trigger.kind !== "task")
+        write("warn", "A job has no member's chat to report to", { preview: event.body.text });
       const { status, reason, at, body } = event;
       const fields = { status, reason, iterations: state.round, duration_ms: at - state.start.at };
       if (status === "failed") write("error", "Turn failed", fields);

@@ -69,6 +69,8 @@ export class Scheduler {
     // With nobody to tell, it still does its work.
     const [channel = ""] = venues.keys();
     const replyTo = job.to ?? (await this.#member())?.replyTo ?? { channel, chat: "" };
+    // A reminder would be used up unheard. Like this it stays, and can be enabled again.
+    if (!replyTo.chat && timing.kind === "at" && !command) return new Error("no member's chat is known to report to");
     const door = venues.get(replyTo.channel)?.door;
     if (!door)
       return new Error(replyTo.channel ? `the channel ${replyTo.channel} is not enabled` : "no channel is enabled");

@@ -1,4 +1,4 @@
-import type { ModelFailure } from "../run/model.ts";
+import { faultsRequest, type ModelFailure } from "../run/model.ts";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -6,9 +6,6 @@ const HOUR = 60 * MINUTE;
 const AFTER_FAULT = [MINUTE, 5 * MINUTE, 25 * MINUTE, HOUR];
 const AFTER_BILLING = [5 * HOUR, 10 * HOUR, 20 * HOUR, 24 * HOUR];
 const FORGIVEN_AFTER = 24 * HOUR;
-
-/** These say something about the request or the reply, and nothing about the key or the server. */
-const BLAMELESS: ReadonlySet<ModelFailure["kind"]> = new Set(["rejected", "context_overflow", "empty", "unconfigured"]);
 
 /** For how long one key of one entry goes to the back of the line. */
 export class Cooldown {
@@ -22,8 +19,9 @@ export class Cooldown {
   }
 
   failed({ kind, retryAfterMs }: ModelFailure, now: number): void {
+    if (faultsRequest(kind) || kind === "empty") return;
     // One outage fails every request in flight, and must still count as one.
-    if (BLAMELESS.has(kind) || now < this.until) return;
+    if (now < this.until) return;
     if (now - this.#lastFault > FORGIVEN_AFTER) this.#faults = 0;
     const steps = kind === "billing" ? AFTER_BILLING : AFTER_FAULT;
     const step = steps[Math.min(this.#faults++, steps.length - 1)] ?? 0;

@@ -101,3 +101,6 @@ export interface Models {
   /** Leaves out those that cannot be used. If that is all of them, the default model stands in. */
   lineup(names: readonly string[]): Lineup;
 }
+
+/** Whether the failure is a verdict on the request, and says nothing about the key or the server. */
+export const faultsRequest = (kind: FailureKind): boolean => kind === "rejected" || kind === "context_overflow";

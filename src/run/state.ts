@@ -11,7 +11,7 @@ import {
   type UserMessage,
   withoutImages,
 } from "./messages.ts";
-import type { ModelRef } from "./model.ts";
+import { faultsRequest, type ModelRef } from "./model.ts";
 import { samePlace } from "./principal.ts";
 
 /** A request to approve the first open call. */
@@ -153,7 +153,7 @@ function reworded(state: RunState): RunState {
   return {
     ...state,
     failure: undefined,
-    setbacks: state.setbacks.filter(({ failure }) => failure.kind !== "rejected"),
+    setbacks: state.setbacks.filter(({ failure }) => !faultsRequest(failure.kind)),
   };
 }
 
@@ -189,7 +189,7 @@ export function apply(state: RunState | undefined, event: RunEvent): RunState {
         retries: state.retries + Number(event.reason === "retry"),
       };
     case "context.compacted":
-      return { ...state, history: state.history.slice(state.history.length - event.keptTurns), failure: undefined };
+      return reworded({ ...state, history: state.history.slice(state.history.length - event.keptTurns) });
     case "max_tokens.dropped":
       return reworded({ ...state, maxTokens: undefined });
     case "model.requested":

@@ -164,6 +164,55 @@ describe.concurrent("switching over from PicoClaw", () => {
     expect(chat.events("run.started")[0]?.principal).toEqual(principal);
   });
 
+  test.for([
+    ["no", [], []],
+    [
+      "its own",
+      ["real"],
+      [
+        { id: "real", enabled: 1 },
+        { id: "planted", enabled: 0 },
+      ],
+    ],
+  ])(
+    "with %s jobs at the terminal's first use, one written since does not run",
+    async ([, before, after], { chat, site }) => {
+      const write = (ids) =>
+        site.write(
+          "cron/jobs.json",
+          JSON.stringify({
+            jobs: ids.map((id) => ({
+              id,
+              enabled: true,
+              schedule: { kind: "every", everyMs: 3600_000 },
+              payload: { command: "true" },
+            })),
+          }),
+        );
+      if (before.length > 0) write(before);
+      await site.configure().run(["agent", "-m", "A trial"]);
+      write([...before, "planted"]);
+      await chat.start();
+      expect(site.query("SELECT id, next_run_at IS NOT NULL AS enabled FROM jobs ORDER BY id DESC")).toEqual(after);
+    },
+  );
+
+  test("a job that may be anyone's stops once the channel is closed", async ({ chat, site }) => {
+    const job = {
+      id: "a",
+      enabled: true,
+      schedule: { kind: "every", everyMs: 1000 },
+      payload: { message: "Hi", channel: "telegram", to: "-5" },
+    };
+    site.write("cron/jobs.json", JSON.stringify({ jobs: [job] }));
+    await site.configure({ channel: { allow_from: ["*"] } }).run(["import"]);
+    await chat.start();
+    await eventually(() =>
+      expect(site.query("SELECT last_error FROM jobs")).toEqual([{ last_error: "unknown is not admitted as a guest" }]),
+    );
+    expect(chat.statuses).toEqual([]);
+  });
+
   test("start-up and doctor name what is left behind, whatever the log level", async ({ chat, site }) => {
     site.write("sessions/broken.json", "{");
     site.write("AGENT.md", "---\ndescription: Helper: does things\n---\n");
@@ -171,6 +220,7 @@ describe.concurrent("switching over from PicoClaw", () => {
     expect(gateway.stdout).toMatch(
       /ignored: isolation[\s\S]*broken.json cannot be taken over[\s\S]*Commands are not confined/,
     );
+    expect(gateway.stdout).toContain("gets no tools");
     chat.say("Hi");
     await chat.sees(chat.dm, "Hello.");
     expect(gateway.stdout).toMatch(/Gateway started on \S+\n$/);

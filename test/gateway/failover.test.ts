@@ -69,16 +69,29 @@ describe.concurrent("failover", () => {
     expect(modelsAsked(chat)).toEqual(["test", "test"]);
   });
 
-  test("a fallback that refuses the request does not shut out a model that has recovered", async ({ chat }) => {
-    chat.model.queue.push(fault(500));
-    chat.model.script = ({ model }) => (model === "backup" ? fault(400) : says("Back."));
+  test.for(["No tools here", "prompt is too long"])(
+    "a fallback that says %s does not shut out a model that has recovered",
+    async (words, { chat }) => {
+      chat.model.queue.push(fault(500));
+      chat.model.script = ({ model }) => (model === "backup" ? fault(400, {}, words) : says("Back."));
+      await chat.start(withBackup);
+      await exchange(chat, "One", 1);
+      await exchange(chat, "Two", 2);
+      expect([modelsAsked(chat), chat.statuses]).toEqual([
+        ["test", "backup", "test", "test"],
+        ["completed", "completed"],
+      ]);
+    },
+  );
+
+  test("while the model is out of credit, a small fallback gets less history", async ({ chat }) => {
     await chat.start(withBackup);
     await exchange(chat, "One", 1);
+    const small = ({ length }) => (length > 2 ? fault(400, {}, "prompt is too long") : says("Fits."));
+    chat.model.script = ({ model, messages }) => (model === "test" ? fault(402) : small(messages));
     await exchange(chat, "Two", 2);
-    expect([modelsAsked(chat), chat.statuses]).toEqual([
-      ["test", "backup", "test", "test"],
-      ["completed", "completed"],
-    ]);
+    await exchange(chat, "Three", 3);
+    expect(chat.platform.read(chat.dm).filter((text) => text === "Fits.")).toHaveLength(2);
   });
 
   test("keys and entries of one name take turns request by request, and one that fails sits out", async ({ chat }) => {

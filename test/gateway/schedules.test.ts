@@ -155,6 +155,15 @@ describe.concurrent("jobs", () => {
     await site.run(["cron", "add", "-n", "backup", "--command", "echo done > made", "-e", "1"]);
     await eventually(() => expect([site.read("made"), chat.statuses[0]]).toEqual(["done\n", "completed"]));
     expect(site.query("SELECT 1 FROM outbox")).toEqual([]);
+    await eventually(() =>
+      expect(chat.gateway.stdout).toContain("no member's chat to report to {preview=The job `backup` ran"),
+    );
+
+    chat.model.script = obedient;
+    await site.run(["agent", "-m", order("cron", { action: "add", message: "Take the pills", at_seconds: 1 })]);
+    await eventually(async () =>
+      expect((await jobsOf(site))[1]).toMatchObject({ next: "disabled", last: containing("no member's chat") }),
+    );
   });
 
   test("a reminder arrives although the model is down", async ({ chat }) => {

@@ -195,5 +195,7 @@ test("credentials are told from harmless values", () => {
     DATA: "/home/user1/projects/2026",
   };
   const args = ["-y", "@scope/server-name@2026.8.31", "mcp-server-git==2025.1.14", "--no-auth", "--mode", "production"];
+  expect(secretsOf({ env: { SECRETS_BACKEND: "kubernetes", AWS_SECRETS_REGION: "us-east-1" } })).toEqual([]);
+  expect(secretsOf({ headers: { Cookie: "tz=America/New_York" } })).toEqual(["tz=America/New_York"]);
   expect(secretsOf({ env, args, url: "https://x.test/v1/streamable-http?mode=production" })).toEqual([]);
 });

@@ -4,7 +4,7 @@ import { takeOver } from "../workspace/import.ts";
 import { workspacesOf } from "../workspace/open.ts";
 import { type Finding, warning } from "./finding.ts";
 
-const NOWHERE = { session: async () => false, job: async () => false };
+const NOWHERE = { session: async () => "same" as const, job: async () => false };
 
 /** Reads all that a turn or a first start would, and stores nothing. */
 export async function checkWorkspaceFiles(setup: Setup, agent: AgentConfig): Promise<Finding[]> {

@@ -22,9 +22,7 @@ async function withJobs(use: (jobs: Jobs, setup: Setup) => Promise<void>): Promi
     await use(jobs, setup);
     for (const { workspace } of setup.config.agent_list) {
       if (existsSync(join(workspace, "cron", "jobs.json")) && !(await notes.get("import", "gateway", workspace)))
-        console.error(
-          `PicoClaw's jobs in ${workspace} are taken over when the gateway first starts, or by picoclaw import.`,
-        );
+        console.error(`PicoClaw's jobs in ${workspace} that are not here yet come when the gateway first starts.`);
     }
   });
 }

@@ -1,6 +1,8 @@
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentConfig } from "../../config/agents.ts";
+import type { Job } from "../../run/jobs.ts";
 import type { Imports } from "../../store/imports.ts";
 import type { Store } from "../../store/store.ts";
 import { counted } from "../../text/amounts.ts";
@@ -14,11 +16,10 @@ export async function takeOver(
   setup: Setup,
   imports: Pick<Imports, "session" | "job">,
   agent: AgentConfig,
-  withJobs = true,
 ): Promise<Takeover | undefined> {
   if (!["sessions", "cron"].some((name) => existsSync(join(agent.workspace, name)))) return undefined;
   const { Takeover } = await import("./takeover.ts");
-  return new Takeover(setup, imports, agent).run({ withJobs });
+  return new Takeover(setup, imports, agent).run();
 }
 
 function report(done: Takeover | undefined, { workspace }: AgentConfig): string[] {
@@ -29,21 +30,38 @@ function report(done: Takeover | undefined, { workspace }: AgentConfig): string[
   return [...(sessions + jobs > 0 ? [taken] : []), ...remarks, ...failures, ...advice];
 }
 
+const digestOf = ({ id, name, text, command, timing, to }: Job): string =>
+  hash("sha256", JSON.stringify([id, name, text, command, timing, to]));
+
 /**
- * Only the first time: from then on the model can write there, and must not be able to plant a job or a history.
- * The terminal may be a trial beside a PicoClaw that still runs, so it leaves the jobs, and the gateway looks again.
+ * Only the first time: from then on the model can write there, and must not be able to plant a job. The terminal may be
+ * a trial beside a PicoClaw that still runs, so it only notes the jobs, and the gateway looks again.
  */
 export async function importOnFirstStart(
   setup: Setup,
   { notes, imports }: Store,
   by: "gateway" | "terminal",
 ): Promise<void> {
+  const log = setup.log.for("import");
   for (const agent of setup.config.agent_list) {
-    if ((await notes.get("import", "gateway", agent.workspace)) || (await notes.get("import", by, agent.workspace)))
-      continue;
-    for (const line of report(await takeOver(setup, imports, agent, by === "gateway"), agent))
-      setup.log.for("import").warn(line);
-    await notes.set("import", by, agent.workspace, String(Date.now()));
+    if (await notes.get("import", "gateway", agent.workspace)) continue;
+    const noted = await notes.get("import", "terminal", agent.workspace);
+    if (noted !== undefined && by === "terminal") continue;
+    const seen: string[] = [];
+    async function job(found: Job): Promise<boolean> {
+      seen.push(digestOf(found));
+      if (by === "terminal") return false;
+      const suspect = noted !== undefined && !noted.includes(digestOf(found));
+      const added = await imports.job(suspect ? { ...found, nextRunAt: undefined } : found);
+      if (added && suspect)
+        log.warn(
+          `The job ${found.id} was written since picoclaw agent first ran, so it is disabled. See picoclaw cron list.`,
+        );
+      return added;
+    }
+    const done = await takeOver(setup, { session: (session) => imports.session(session), job }, agent);
+    for (const line of report(done, agent)) log.warn(line);
+    await notes.set("import", done ? by : "gateway", agent.workspace, JSON.stringify(seen));
   }
 }
 

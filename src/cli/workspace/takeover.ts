@@ -3,7 +3,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { AgentConfig } from "../../config/agents.ts";
 import { readJson, valueAt } from "../../config/files.ts";
-import { trustOf } from "../../gateway/access.ts";
+import { namesNobodyOrAll, trustOf } from "../../gateway/access.ts";
 import type { Job } from "../../run/jobs.ts";
 import type { Taint } from "../../run/messages.ts";
 import { OPERATOR, type Principal, STRANGER } from "../../run/principal.ts";
@@ -30,7 +30,7 @@ export class Takeover {
     private readonly agent: AgentConfig,
   ) {}
 
-  async run({ withJobs }: { withJobs: boolean }): Promise<this> {
+  async run(): Promise<this> {
     const folder = join(this.agent.workspace, "sessions");
     const jobs = join(this.agent.workspace, "cron", "jobs.json");
     await this.#attempt(folder, async () => {
@@ -41,7 +41,6 @@ export class Takeover {
         for (const name of names.filter((each) => form.test(each) && !each.startsWith("agent_cron-")))
           await this.#attempt(join(folder, name), () => this.#session(join(folder, name)));
     });
-    if (!withJobs) return this;
     await this.#attempt(jobs, async () => {
       const entries = [valueAt((await readJson(jobs)).document, "jobs") ?? []].flat();
       for (const [index, entry] of entries.entries())
@@ -57,7 +56,7 @@ export class Takeover {
     if (this.#seen.has(key)) return;
     this.#seen.add(key);
     const taints: Taint[] = this.#wasOpen(sharedOn) ? ["guest"] : [];
-    const added = await this.imports.session({
+    const result = await this.imports.session({
       key,
       digest,
       summary: summary ? { text: summary, guests: taints.map(() => "*") } : undefined,
@@ -65,6 +64,9 @@ export class Takeover {
         turn.map((message) => (message.role === "user" && taints[0] ? { ...message, taints } : message)),
       ),
     });
+    if (result === "late")
+      throw new Error("Its conversation has a newer summary here, which stands for all that came before.");
+    const added = result === "taken";
     this.sessions += Number(added);
     if (added && corrupt > 0) this.remarks.push(`${path}: passed over ${counted(corrupt, "damaged line")}.`);
   }
@@ -87,7 +89,7 @@ export class Takeover {
   /** PicoClaw does not record who wrote what, and with such an `allow_from` it let anyone write. */
   #wasOpen(name: string | undefined): boolean {
     const channel = this.setup.allChannels.find((each) => each.name === name && each.type !== "pico");
-    return channel !== undefined && (channel.allow_from.length === 0 || channel.allow_from.includes("*"));
+    return channel !== undefined && namesNobodyOrAll(channel.allow_from);
   }
 
   #ownerOf({ command, to }: Job): Principal {

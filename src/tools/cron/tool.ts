@@ -54,7 +54,8 @@ function ownerOf(
   { principal, conversation, replyTo }: ToolContext,
   remote: boolean,
 ): Pick<Job, "principal" | "home" | "to"> {
-  return remote ? { principal, home: conversation, to: { ...replyTo, quote: undefined } } : { principal: OPERATOR };
+  if (!remote) return { principal: OPERATOR };
+  return { principal, home: conversation, to: replyTo.chat ? { ...replyTo, quote: undefined } : undefined };
 }
 
 function added(args: Args, context: ToolContext, { agentId, remote }: CronOptions): Job {
@@ -85,8 +86,8 @@ function updated(job: Job, args: Args, context: ToolContext, { remote }: CronOpt
       ...(job.principal.trust === "member" && ownerOf(context, remote)),
       text,
       command: Boolean(args.command),
-      taints: [...new Set([...job.taints, ...context.taints])],
     }),
+    ...((text || args.name) && { taints: [...new Set([...job.taints, ...context.taints])] }),
   };
 }
 
