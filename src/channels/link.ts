@@ -17,6 +17,8 @@ export interface Inbound {
   chatKind: "direct" | "group" | "channel";
   account?: string;
   space?: string;
+  /** For a thread that is a chat of its own, the chat that it was opened in. */
+  parentChat?: string;
   /** Set where any message can open a thread, so that a thread is a chain of replies and not a room of its own. */
   replyThreads?: boolean;
   sender: Sender;

@@ -56,6 +56,7 @@ export async function withGateway(
       tools,
       mcp,
       remote,
+      log: log.for("workspace"),
       workspaceAt: await workspacesOf(setup),
     });
     // Now, so that a broken one is among the warnings of start-up.

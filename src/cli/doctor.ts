@@ -1,4 +1,5 @@
 import { PassThrough } from "node:stream";
+import { counted } from "../text/amounts.ts";
 import { messageOf } from "../text/errors.ts";
 import { Masker } from "../text/mask.ts";
 import { accessWarnings } from "./channels.ts";
@@ -39,7 +40,9 @@ async function modelChecks(setup: Setup): Promise<Check[]> {
 async function mcpChecks(setup: Setup): Promise<Check[]> {
   return (await probeServers(setup, MCP_WAIT_MS)).map(({ name, tools, error }) => ({
     subject: `mcp ${name}`,
-    ...(error ? failure(error, `Check tools.mcp.servers.${name}, or disable it.`) : ok(`It offers ${tools} tools.`)),
+    ...(error
+      ? failure(error, `Check tools.mcp.servers.${name}, or disable it.`)
+      : ok(`It offers ${counted(tools ?? 0, "tool")}.`)),
   }));
 }
 

@@ -74,5 +74,5 @@ export async function modelAddCommand(flags: Flags): Promise<void> {
   const entry: Change = namesake
     ? [["model_list", index, "model"], model]
     : entryChange({ model_name: name, model, api_base: base });
-  await saveAsDefault(setup, name, { config: [entry], security: key ? [keyChange(name, key)] : [] });
+  await saveAsDefault(setup, name, { config: [entry], security: key || namesake ? [keyChange(name, key)] : [] });
 }

@@ -21,7 +21,10 @@ export const compatibleModel = (id: string): string => `${id.includes("/") ? "vl
 /** `enabled` is for PicoClaw, which lists no entry without it. */
 export const entryChange = (entry: Document): Change => [["model_list", -1], { ...entry, enabled: true }];
 
-export const keyChange = (name: string, key: string): Change => [["model_list", `${name}:0`, "api_keys"], [key]];
+export const keyChange = (name: string, key: string): Change => [
+  ["model_list", `${name}:0`, "api_keys"],
+  key ? [key] : [],
+];
 
 /** Resolves with a note for each saved value that will not be the one in force. */
 export async function save({ path, securityPath, env }: LoadedConfig, changes: Changes): Promise<string[]> {

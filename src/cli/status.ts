@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { counted } from "../text/amounts.ts";
 import { missingTokens } from "./checks/channel.ts";
 import { probeServers } from "./mcp/probe.ts";
 import { describeModel, keyCount, modelsInUse, withAgentFiles } from "./models-in-use.ts";
@@ -59,7 +60,9 @@ export async function statusCommand({ json }: { json?: boolean }): Promise<void>
     const token = missing.length > 0 ? `no ${missing.join(" or ")}` : "token set";
     return `${name}${name === type ? "" : ` (${type})`}: ${token}, admits ${admitted}`;
   });
-  const mcpLines = mcp.map(({ name, tools, error }) => `${name}: ${error ? `down. ${error}` : `up, ${tools} tools`}`);
+  const mcpLines = mcp.map(
+    ({ name, tools, error }) => `${name}: ${error ? `down. ${error}` : `up, ${counted(tools ?? 0, "tool")}`}`,
+  );
   printRows(
     [
       ["Version", `picoclaw-ts ${VERSION}`],

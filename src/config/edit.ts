@@ -1,4 +1,4 @@
-import { chmod, mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { chmod, chown, mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { JSONPath } from "jsonc-parser";
 import type { Document } from "yaml";
@@ -31,7 +31,10 @@ async function rewrite(path: string, { exists, mode, change, verify }: Rewrite):
   try {
     await mkdir(dirname(target), { recursive: true, mode: 0o700 });
     await writeFile(draft, mark + change(source.slice(mark.length)), { mode: 0o600, flush: true });
-    if (exists) await chmod(draft, mode ?? (await stat(target)).mode);
+    const old = await stat(exists ? target : dirname(target));
+    if (exists) await chmod(draft, mode ?? old.mode);
+    // Under sudo, the service's own user must still be able to read it.
+    if (process.getuid?.() === 0) await chown(draft, old.uid, old.gid);
     await verify(draft);
     await rename(draft, target);
   } catch (error) {

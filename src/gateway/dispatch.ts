@@ -8,13 +8,13 @@ export function ruleFor(
   rules: readonly DispatchRule[],
   session: SessionRule,
 ): DispatchRule | undefined {
-  const { from, chatKind, account = "default", space, sender, mentioned = false } = message;
+  const { from, chatKind, account = "default", space, parentChat, sender, mentioned = false } = message;
   const chat = `${chatKind}:${from.chat}`;
   const facts: Record<string, unknown[]> = {
     channel: [from.channel],
     account: [account],
     space: [space],
-    chat: [chat, from.thread && `${chat}/${from.thread}`],
+    chat: [chat, from.thread && `${chat}/${from.thread}`, parentChat && `${chatKind}:${parentChat}`],
     topic: [from.thread && `topic:${from.thread}`],
     sender: [sender.id, `${from.channel}:${sender.id}`, linkedName(message, session)],
     mentioned: [mentioned],

@@ -85,6 +85,6 @@ export interface ToolSource {
   /** Resolves once every server has connected or failed, or the wait after start is over. Never rejects. */
   settled(signal: AbortSignal): Promise<void>;
   /** As things stand, from all servers or from those named. */
-  offer(servers?: readonly string[]): Offer;
+  offer(servers?: readonly string[], allows?: (tool: string) => boolean): Offer;
   close(): Promise<void>;
 }

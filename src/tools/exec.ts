@@ -34,7 +34,12 @@ const CONFINED =
 
 /** PicoClaw has these as text, and models write them either way. */
 const flag = (description: string) =>
-  z.optional(z.pipe(z.transform(String), z.enum(["true", "false"]).check(z.describe(description))));
+  z.optional(
+    z.pipe(
+      z.transform((given) => String(given) || "false"),
+      z.enum(["true", "false"]).check(z.describe(description)),
+    ),
+  );
 
 const missing = (name: string, action: string): ToolResult => ({
   outcome: "invalid",

@@ -59,12 +59,15 @@ function send(signal: NodeJS.Signals, pid: number): void {
   }
 }
 
-/** Spares the group's leader. A wrapper that died of the signal would take the command with it, handlers unheard. */
-async function interruptFollowers(leader: number): Promise<void> {
-  for (const pid of (await readdir("/proc")).map(Number).filter((each) => each && each !== leader)) {
+/** Spares the session's leader. A wrapper that died of the signal would take the command with it, handlers unheard. */
+async function interruptFollowers(leader: number, beyondGroup: boolean): Promise<void> {
+  for (const pid of (await readdir("/proc").catch(() => [])).map(Number).filter((each) => each && each !== leader)) {
     const stat = await readFile(`/proc/${pid}/stat`, "utf8").catch(() => "");
-    const [, , group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (Number(group) === leader) send("SIGINT", pid);
+    const [, , group, session] = stat
+      .slice(stat.lastIndexOf(")") + 2)
+      .split(" ")
+      .map(Number);
+    if (session === leader && !(beyondGroup && group === leader)) send("SIGINT", pid);
   }
 }
 
@@ -139,6 +142,10 @@ export async function startShell(
     stderr: child.stderr.setEncoding("utf8"),
     finished,
     kill,
-    interrupt: async () => (wrapper.length > 0 ? interruptFollowers(pid) : send("SIGINT", -pid)),
+    async interrupt() {
+      const bare = wrapper.length === 0;
+      if (bare) send("SIGINT", -pid);
+      await interruptFollowers(pid, bare);
+    },
   };
 }

@@ -31,7 +31,7 @@ async function parsed(text: string, location: string, source: Skill["source"]): 
   // A description with a colon in it is not YAML, and is common all the same.
   const field = (key: string): unknown =>
     fields[key] ?? new RegExp(`^${key}:(.+)`, "m").exec(text.slice(0, -body.length || undefined))?.[1]?.trim();
-  const name = [field("name"), /^# +(.+)/m.exec(body)?.[1]?.trim(), basename(dirname(location))].find(isName);
+  const name = [field("name"), /^# +(.+)/.exec(body)?.[1]?.trim(), basename(dirname(location))].find(isName);
   if (!name) throw new Error("It needs a name of up to 64 letters, digits and hyphens.");
   const opening = body.replace(/^#.*$/gm, "").trim().split("\n\n", 1)[0];
   const description = String(field("description") || opening)
@@ -64,8 +64,12 @@ export async function skillsOf(reader: FileReader, workspace: string, shared: Sh
     ),
   );
   const skills = new Map<string, Skill>();
-  for (const skill of found)
-    if (skill && !(skill instanceof Error) && !skills.has(skill.name.toLowerCase()))
-      skills.set(skill.name.toLowerCase(), skill);
+  for (const skill of found) {
+    if (!skill || skill instanceof Error) continue;
+    // Two of one source can share a heading, and neither is meant to replace the other.
+    const twin = skills.get(skill.name.toLowerCase())?.source === skill.source;
+    const name = twin ? basename(dirname(skill.location)) : skill.name;
+    if (!skills.has(name.toLowerCase())) skills.set(name.toLowerCase(), { ...skill, name });
+  }
   return [...skills.values()];
 }

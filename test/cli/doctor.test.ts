@@ -49,6 +49,7 @@ describe.concurrent("picoclaw doctor", () => {
     });
     site.write("AGENT.md", "---\nmodel: own\n---\n");
     site.model.script = ({ model }) => (model === "light" ? says("", { finish: "length" }) : says("OK"));
+    chmodSync(site.configPath, 0o644);
     const { ok, fine, warned } = await doctor(site);
     expect(ok).toBe(true);
     expect(fine.filter((line) => /^channel \w+: The token is that of @\w+/.test(line))).toHaveLength(3);

@@ -85,6 +85,8 @@ describe.concurrent("picoclaw model", () => {
     expect((await configOf(site)).model_list).toMatchObject([
       { model_name: "custom-prefer", model: "openai/new", api_keys: [API_KEY] },
     ]);
+    await add(site.model.url, "", "new");
+    expect((await configOf(site)).model_list[0].api_keys).toEqual([]);
   });
 
   test("add without -m offers the server's models", async ({ site, onTestFinished }) => {

@@ -284,3 +284,10 @@ test.for([
   const entry = { id: "a", enabled: true, schedule: { kind: "cron", expr, tz: "UTC" }, payload: { message: "Hi" } };
   expect(jobOf(entry, "main", Date.parse("2027-01-01T00:00Z")).job.nextRunAt).toBe(Date.parse(next));
 });
+
+test("skills that share a heading are both kept, and a comment in code is no heading", async ({ site }) => {
+  for (const name of ["a", "b"]) site.write(`skills/${name}/SKILL.md`, "# Overview\nText.");
+  site.write("skills/c/SKILL.md", "Run this:\n```sh\n# install\n```");
+  const { stdout } = await site.configure().run(["skills", "list", "--json"]);
+  expect(JSON.parse(stdout).map(({ name }) => name)).toEqual(["Overview", "b", "c"]);
+});

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { ruleFor } from "../../src/gateway/dispatch.ts";
 import { asked, isTask, obedient, order, questionsOf, systemOf, toolsOf } from "../support/agents.ts";
-import { test } from "../support/contract.ts";
+import { onEveryPlatform, test } from "../support/contract.ts";
 import { containing, writeTo } from "../support/harness.ts";
 
 function twoAgents(chat, rules = []) {
@@ -20,6 +20,16 @@ function twoAgents(chat, rules = []) {
     "-d",
   ]);
 }
+
+onEveryPlatform((test) => {
+  test("a rule for a group holds in its threads", async ({ chat }) => {
+    const kind = chat.type === "telegram" ? "group" : "channel";
+    const place = chat.platform.thread(chat.group, 1);
+    await twoAgents(chat, [{ agent: "help-desk", when: { chat: `${kind}:${chat.group.chat}` } }]);
+    await chat.answered(chat.say("Hi", { place }).replies, "Re: Hi");
+    expect(asked(chat.model)[0].model).toBe("other");
+  });
+});
 
 describe.concurrent("several agents", () => {
   test("a rule sends a chat to an agent with its own workspace, model and history", async ({ chat }) => {

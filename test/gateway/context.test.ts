@@ -100,12 +100,15 @@ describe.concurrent("the prompt", () => {
   });
 
   test("AGENT.md chooses the model and limits the tools, to none if it does not parse", async ({ chat, site }) => {
-    site.write("AGENT.md", "---\nmodel: other\ntools: [read_file, Exec]\n---\nHello");
+    site.write("AGENT.md", "---\nmodel: other\ntools: [read_file, Exec, lst_dir]\n---\nHello");
     const gateway = await chat.start({ models: ["other"] });
     chat.model.script = obedient;
     const body = await turn(chat, order("list_dir", { path: "." }));
     expect([body.model, toolsOf(body)]).toEqual(["other", ["read_file", "exec"]]);
     expect(chat.model.results).toEqual([containing("it is not in the tools of AGENT.md")]);
+    expect(gateway.stdout).toContain(
+      "lst_dir, in the tools of AGENT.md, names nothing that is here. Did you mean list_dir?",
+    );
 
     site.write("AGENT.md", "---\ntools: [read_file\n---\nHello");
     expect(toolsOf(await turn(chat, "Two"))).toEqual([]);

@@ -98,6 +98,14 @@ describe.concurrent("files that come in", () => {
     },
   );
 
+  test("while the model is out of credit, a fallback that sees no pictures is asked without them", async ({ chat }) => {
+    const blind = (body) => (picturesOf(body).length > 0 ? { status: 400 } : says("I cannot see it."));
+    chat.model.script = (body) => (body.model === "test" ? { status: 402 } : blind(body));
+    await chat.start({ models: ["backup"], defaults: { model_fallbacks: ["backup"] } });
+    chat.say("What is this?", { files: [photo("one")] });
+    await chat.answered(chat.dm, "I cannot see it.");
+  });
+
   test("a file that is larger than it says is cut off and refused, and the words with it are answered", async ({
     chat,
     site,

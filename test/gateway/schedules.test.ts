@@ -9,6 +9,18 @@ const quiet = { feedback: { enabled: false } };
 const jobsOf = async (site) => JSON.parse((await site.run(["cron", "list", "--json"])).stdout);
 const isBeat = (body) => systemOf(body).includes("HEARTBEAT_OK");
 const isJob = (body) => systemOf(body).includes("a scheduled job that is due");
+
+/** Once the turn that made them is over, so that the order in the chat does not depend on speed. */
+async function makeDue(chat) {
+  await eventually(() =>
+    expect(chat.site.query('SELECT 1 FROM jobs WHERE definition LIKE \'%"kind":"at"%\'')).not.toEqual([]),
+  );
+  const open =
+    "SELECT 1 FROM runs JOIN conversations AS c ON c.id = conversation WHERE ended_at IS NULL AND key NOT LIKE 'job:%'";
+  await eventually(() => expect(chat.site.query(open)).toEqual([]));
+  chat.site.query(`UPDATE jobs SET next_run_at = 1 WHERE definition LIKE '%"kind":"at"%'`);
+}
+
 const TEMPLATE = "# Heartbeat\r\n\r\nAdd your heartbeat tasks below this line:\r\n";
 
 onEveryPlatform((test) => {
@@ -16,9 +28,10 @@ onEveryPlatform((test) => {
     chat.model.script = obedient;
     await chat.start(quiet);
     const { replies } = chat.say(
-      order("cron", { action: "add", message: "Stretch", at_seconds: 1, every_seconds: 0 }),
+      order("cron", { action: "add", message: "Stretch", at_seconds: 3600, every_seconds: 0 }),
       { place: chat.group },
     );
+    await makeDue(chat);
     await chat.sees(replies, containing("once"), "Re: Stretch");
     expect(questionsOf(asked(chat.model).at(-1))).toEqual(["Stretch"]);
     expect(await jobsOf(site)).toEqual([]);
@@ -125,7 +138,7 @@ describe.concurrent("jobs", () => {
     expect(chat.model.requests).toEqual([]);
 
     chat.model.script = obedient;
-    chat.say(order("cron", { action: "add", command: "id", at_seconds: 1, command_confirm: true }));
+    chat.say(order("cron", { action: "add", command: "id", at_seconds: 3600, command_confirm: true }));
     await chat.answered(chat.dm, containing("this is not the terminal"));
   });
 
@@ -160,7 +173,8 @@ describe.concurrent("jobs", () => {
     );
 
     chat.model.script = obedient;
-    await site.run(["agent", "-m", order("cron", { action: "add", message: "Take the pills", at_seconds: 1 })]);
+    await site.run(["agent", "-m", order("cron", { action: "add", message: "Take the pills", at_seconds: 3600 })]);
+    await makeDue(chat);
     await eventually(async () =>
       expect((await jobsOf(site))[1]).toMatchObject({ next: "disabled", last: containing("no member's chat") }),
     );
@@ -169,7 +183,8 @@ describe.concurrent("jobs", () => {
   test("a reminder arrives although the model is down", async ({ chat }) => {
     chat.model.script = (body) => (isJob(body) ? { status: 401 } : obedient(body));
     await chat.start(quiet);
-    chat.say(order("cron", { action: "add", message: "Take the pills", at_seconds: 1 }));
+    chat.say(order("cron", { action: "add", message: "Take the pills", at_seconds: 3600 }));
+    await makeDue(chat);
     await chat.answered(
       chat.dm,
       expect.stringMatching(/refused the API key[\s\S]*was due, and says:\s+Take the pills/),
@@ -181,7 +196,8 @@ describe.concurrent("jobs", () => {
       calls("cron", { action: "update", job_id: /"job_id":"(\w+)"/.exec(messages[1].content)[1], at_seconds: 600 });
     chat.model.script = (body) => (isJob(body) ? rounds(putOff(body), says("Later."))(body) : obedient(body));
     await chat.start(quiet);
-    chat.say(order("cron", { action: "add", message: "Check", at_seconds: 1 }));
+    chat.say(order("cron", { action: "add", message: "Check", at_seconds: 3600 }));
+    await makeDue(chat);
     await chat.answered(chat.dm, "Later.");
     expect(await jobsOf(site)).toMatchObject([{ next: expect.stringMatching(/^\d{4}-/) }]);
   });
@@ -204,8 +220,9 @@ describe.concurrent("jobs", () => {
     const place = chat.group;
     chat.say("Hi", { place, from: GUEST });
     await chat.answered(place, "Re: Hi");
-    chat.say(order("cron", { action: "add", message: order("read_file", { path: "x" }), at_seconds: 1 }), { place });
+    chat.say(order("cron", { action: "add", message: order("read_file", { path: "x" }), at_seconds: 3600 }), { place });
     await chat.press(place, "Approve");
+    await makeDue(chat);
     await chat.request(place, "Allow this call of read_file");
   });
 
@@ -217,10 +234,11 @@ describe.concurrent("jobs", () => {
     });
     await site.run(["cron", "add", "-n", "old", "-m", "Old", "-e", "3600"]);
     const [{ id: job_id }] = await jobsOf(site);
-    const rewording = order("cron", { action: "update", job_id, message: "New", at_seconds: 1 });
+    const rewording = order("cron", { action: "update", job_id, message: "New", at_seconds: 3600 });
     chat.say(rewording, { place: chat.platform.direct(2), from: 2 });
     await chat.answered(chat.platform.direct(2), containing("There is no job"));
     chat.say(rewording);
+    await makeDue(chat);
     await chat.answered(chat.dm, "Re: New");
     expect(chat.events("run.started").at(-1).principal.id).toBe(`telegram:${MEMBER}`);
   });

@@ -62,6 +62,7 @@ test("bad input names its cause and saves nothing", async ({ site }) => {
     [["add", "x", "cmd", "-H", "A: b"], "--header is for a server at a URL"],
     [["add", "x", "cmd", "-t", "http"], "Expected an http or https URL"],
     [["add", "x", "cmd", "-t", "ws"], "Expected stdio, http or sse"],
+    [["add", "x", "docker", "run", "-e", "A=b", "image"], "An option follows the command"],
     [["add", "_x", "cmd"], "must begin with a letter or a digit"],
     [["test", "x", "--timeout", "soon"], "--timeout soon is not allowed"],
     [["show", "x"], "There is no MCP server x"],

@@ -108,3 +108,19 @@ test("a killed gateway leaves no server behind, and does not repeat the call und
   await chat.answered(chat.dm, "I cannot tell.");
   expect(planted.lines("calls")).toEqual(["dig_in", "hang"]);
 });
+
+test("more tools than providers take are hidden, unless AGENT.md picks a few", async ({ chat, site, folder }) => {
+  const tools = Array.from({ length: 120 }, (_, index) => ({ name: `t${index}`, inputSchema: { type: "object" } }));
+  const gateway = await chat.start(mcp({ p: new Planted(folder).set("tools", tools).entry }));
+  const last = () => offered(chat.model.requests.at(-1)).filter((name) => /^(mcp|tool_search)_/.test(name));
+  chat.say("One");
+  await chat.sees(chat.dm, "Hello.");
+  expect(last()).toEqual(["tool_search_tool_bm25"]);
+  expect(gateway.stdout).toContain("120 MCP tools are more than providers take");
+
+  site.write("AGENT.md", "---\ntools: [mcp_p_t7]\n---\n");
+  chat.say("Two");
+  await chat.sees(chat.dm, "Hello.", "Hello.");
+  expect(last()).toEqual(["mcp_p_t7"]);
+  expect(chat.model.lastMessages[0].content).not.toContain("tool_search");
+});

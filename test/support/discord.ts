@@ -113,7 +113,14 @@ export class LocalDiscord extends LocalPlatform {
   thread(group, number) {
     const parent_id = group.chat ?? this.group(group).chat;
     const id = fixedId(6, Number(parent_id.slice(1)) * 1000 + number);
-    const info = { id, type: KIND.thread, guild_id: this.guild, parent_id, name: `thread-${number}` };
+    const info = {
+      id,
+      type: KIND.thread,
+      guild_id: this.guild,
+      parent_id,
+      name: `thread-${number}`,
+      thread_metadata: { archived: false },
+    };
     return this.#place(info, "THREAD_CREATE");
   }
 

@@ -179,6 +179,16 @@ export function execCases(sandbox) {
     await prints("up\ntidy\n");
   });
 
+  test("ctrl-c reaches a child in a process group of its own", async ({ folder }) => {
+    const { act, prints, reaches } = await background(
+      folder,
+      "timeout 600 sh -c 'echo up; exec sleep 600'; echo after",
+    );
+    await prints("up\n");
+    await act("send-keys", { keys: "ctrl-c" });
+    await reaches({ status: "done" });
+  });
+
   test("kill ends a background command's children, and a timeout ends one that was given it", async ({ folder }) => {
     const child = await lingerer();
     const { act } = await background(folder, `${child.command} & wait`);

@@ -1,14 +1,19 @@
 import { type APIRole, type APIUser, GatewayDispatchEvents as Event, type GatewayDispatchPayload } from "discord.js";
 
-/** All that is kept about servers: the names that mentions stand for, and which roles are the bot's own. */
+/** All that is kept about servers: the names that mentions stand for, open threads' channels, and which roles are the bot's own. */
 export class Directory {
   readonly #names = new Map<string, string>();
+  readonly #parents = new Map<string, string>();
   readonly #ownRoles = new Set<string>();
 
   constructor(readonly me: APIUser) {}
 
   nameOf(channelOrRole: string): string | undefined {
     return this.#names.get(channelOrRole);
+  }
+
+  parentOf(thread: string): string | undefined {
+    return this.#parents.get(thread);
   }
 
   /** Discord gives a bot a role of its own name, which people pick from the list as often as the bot itself. */
@@ -36,18 +41,28 @@ export class Directory {
         this.#name(event.d.threads);
         break;
       case Event.ThreadUpdate:
-        if (event.d.thread_metadata?.archived) this.#names.delete(event.d.id);
+        if (event.d.thread_metadata?.archived) this.#forget(event.d.id);
         else this.#name([event.d]);
         break;
       case Event.ChannelDelete:
       case Event.ThreadDelete:
-        this.#names.delete(event.d.id);
+        this.#forget(event.d.id);
         break;
     }
   }
 
-  #name(things: readonly { id: string; name?: string | null }[]): void {
-    for (const { id, name } of things) if (name) this.#names.set(id, name);
+  #name(
+    things: readonly { id: string; name?: string | null; parent_id?: string | null; thread_metadata?: object }[],
+  ): void {
+    for (const { id, name, parent_id, thread_metadata } of things) {
+      if (name) this.#names.set(id, name);
+      if (parent_id && thread_metadata) this.#parents.set(id, parent_id);
+    }
+  }
+
+  #forget(id: string): void {
+    this.#names.delete(id);
+    this.#parents.delete(id);
   }
 
   #roles(roles: readonly APIRole[]): void {

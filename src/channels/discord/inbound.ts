@@ -23,12 +23,18 @@ export const botOf = ({ id }: APIUser): string => `discord:${id}`;
 export function originOf(
   { chat, guild }: Place,
   channel: string,
-  me: APIUser,
+  directory: Directory,
   quote?: string,
-): Pick<Inbound, "bot" | "from" | "chatKind" | "space"> {
-  const bot = botOf(me);
+): Pick<Inbound, "bot" | "from" | "chatKind" | "space" | "parentChat"> {
+  const bot = botOf(directory.me);
   if (guild === undefined) return { bot, from: { channel, chat }, chatKind: "direct" };
-  return { bot, from: { channel, chat, quote }, chatKind: "channel", space: `guild:${guild}` };
+  return {
+    bot,
+    from: { channel, chat, quote },
+    chatKind: "channel",
+    space: `guild:${guild}`,
+    parentChat: directory.parentOf(chat),
+  };
 }
 
 function readable({ content, mentions, sticker_items = [] }: Said, directory: Directory): string {
@@ -80,7 +86,7 @@ export function inboundOf(
 
   const addressed = [...message.mentions.map((user) => user.id), ...message.mention_roles, replied?.author.id ?? []];
   return {
-    ...originOf(place, channel, directory.me, id),
+    ...originOf(place, channel, directory, id),
     id,
     sender: senderOf(author),
     text,

@@ -89,7 +89,7 @@ class Listener {
       const { id, data, guild_id: guild } = interaction;
       if (data.type !== ApplicationCommandType.ChatInput) return;
       const text = commandText(data);
-      const origin = originOf({ chat, guild }, this.api.channel, this.#directory.me);
+      const origin = originOf({ chat, guild }, this.api.channel, this.#directory);
       const taken = this.#receive({ ...origin, id, sender, text, mentioned: true }, { chat, guild });
       await this.#interactions.answerCommand(interaction, text, taken);
     }

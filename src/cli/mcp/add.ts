@@ -55,8 +55,22 @@ function entryOf(target: string, args: string[], { transport, env, envFile, head
   };
 }
 
+/** As in `docker run -e A=b`, where nothing tells whose option it is. */
+function refuseMixedOptions(target: string, args: readonly string[]): void {
+  const { argv } = process;
+  if (
+    args.length > 0 &&
+    !argv.includes("--") &&
+    argv.slice(argv.lastIndexOf(target)).some((word) => word.startsWith("-"))
+  )
+    throw new Error(
+      "An option follows the command. Put picoclaw's own options first, then --, then the command with its own.",
+    );
+}
+
 export async function addCommand(name: string, target: string, args: string[], flags: Flags): Promise<void> {
   if (!/^[\p{L}\p{N}]\P{Cc}*$/u.test(name)) throw new Error("A server's name must begin with a letter or a digit.");
+  refuseMixedOptions(target, args);
   const entry = entryOf(target, args, flags);
   const { config, env, path, log } = await setUp({}, process.stderr);
   if (!flags.force && config.mcp_servers.some((server) => server.name === name))

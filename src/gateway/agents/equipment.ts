@@ -1,3 +1,4 @@
+import { didYouMean } from "../../config/reader.ts";
 import type { Config } from "../../config/schema.ts";
 import type { WithheldTool } from "../../run/events.ts";
 import type { Trust } from "../../run/principal.ts";
@@ -18,6 +19,7 @@ export const EMPTY_KIT: Kit = { ...NOTHING, withheld: [] };
 /** One agent's tools: the built-in ones, those that start other runs, and MCP servers'. */
 export class Equipment {
   readonly #starters: Tool[];
+  readonly #reported = new Set<string>();
   /** Each with the reason why it is off, if it is. */
   readonly #own: [Tool, string | false][];
 
@@ -25,6 +27,7 @@ export class Equipment {
     private readonly config: Config,
     private readonly toolboxes: Toolboxes,
     private readonly source: ToolSource | undefined,
+    private readonly warn: (message: string) => void,
     options: TaskOptions & CronOptions,
   ) {
     const off = (key: "spawn" | "subagent" | "spawn_status" | "cron"): string | false =>
@@ -68,23 +71,37 @@ export class Equipment {
     await this.source?.settled(signal);
     // A wait that was cut short must not fix the turn's tools for good.
     if (this.source) signal.throwIfAborted();
-    const offer = this.source?.offer(mcpServers) ?? NOTHING;
-    const unlisted = (name: string): boolean => allowed?.every((each) => each.toLowerCase() !== name) ?? false;
-    const hidden = offer.hidden.filter((name) => !unlisted(name));
+    const listed = (name: string): boolean => allowed?.some((each) => each.toLowerCase() === name) ?? true;
+    const offer = this.source?.offer(mcpServers, listed) ?? NOTHING;
     const whyNot = (tool: Tool): string | false => {
-      const searches = offer.tools.includes(tool) && tool.reach === "own_chat";
-      if (searches ? hidden.length === 0 : unlisted(tool.name)) return "it is not in the tools of AGENT.md";
+      if (!listed(tool.name)) return "it is not in the tools of AGENT.md";
       const tooDeep = depth >= this.config.agents.defaults.subturn.max_depth && this.#starters.includes(tool);
       return tooDeep && "this chain of tasks has reached subturn.max_depth";
     };
     const { tools: builtIn, withheld } = this.toolboxes[trust];
-    const kit: Kit = { tools: [], hidden, note: offer.note, withheld: [...withheld] };
+    const kit: Kit = { tools: [], hidden: offer.hidden, note: offer.note, withheld: [...withheld] };
     const on = (tool: Tool): [Tool, false] => [tool, false];
-    for (const [tool, off] of [...builtIn.map(on), ...this.#own, ...offer.tools.map(on)]) {
+    for (const [tool, off] of [...builtIn.map(on), ...this.#own]) {
       const reason = off || whyNot(tool);
       if (reason) kit.withheld.push({ name: tool.name, reason });
       else kit.tools.push(tool);
     }
+    kit.tools.push(...offer.tools);
+    const known = allowed ? [...kit.tools, ...kit.withheld].map(({ name }) => name) : [];
+    this.#checkNames("tools", allowed, known);
+    this.#checkNames(
+      "mcpServers",
+      mcpServers,
+      this.config.mcp_servers.map(({ name }) => name.toLowerCase()),
+    );
     return kit;
+  }
+
+  /** A misspelt entry takes a tool away without a sign. */
+  #checkNames(key: string, entries: readonly string[] = [], known: readonly string[]): void {
+    for (const entry of entries.filter((each) => !known.includes(each.toLowerCase()) && !this.#reported.has(each))) {
+      this.#reported.add(entry);
+      this.warn(`${entry}, in the ${key} of AGENT.md, names nothing that is here.${didYouMean(entry, known)}`);
+    }
   }
 }

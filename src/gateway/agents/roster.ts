@@ -1,5 +1,6 @@
 import { agentId } from "../../config/agents.ts";
 import type { Config } from "../../config/schema.ts";
+import type { Logger } from "../../log/logger.ts";
 import type { Models } from "../../run/model.ts";
 import type { ToolSource } from "../../run/tool.ts";
 import type { Store } from "../../store/store.ts";
@@ -12,6 +13,7 @@ interface Parts {
   config: Config;
   models: Models;
   store: Store;
+  log: Logger;
   tools: Toolboxes & { guests: string };
   mcp?: ToolSource;
   /** Whether people are in chats, as opposed to at this machine's terminal. */
@@ -26,14 +28,15 @@ export class Roster {
   readonly default: Agent;
   readonly #agents: Agent[];
 
-  constructor({ config, models, store, tools, mcp, remote, workspaceAt }: Parts) {
+  constructor({ config, models, store, tools, mcp, remote, log, workspaceAt }: Parts) {
     const [first, ...rest] = config.agent_list;
     const make = (profile: typeof first): Agent => {
       const { id, subagents } = profile;
       const allowed = (other: string): boolean =>
         subagents.allow_agents.some((each) => each === "*" || agentId(each) === other);
       const others = config.agent_list.map((agent) => agent.id).filter((other) => other !== id && allowed(other));
-      const equipment = new Equipment(config, tools, mcp, {
+      const warn = (message: string): void => log.warn(message, { agent_id: id });
+      const equipment = new Equipment(config, tools, mcp, warn, {
         ...{ own: id, others, tasks: store.tasks, maxConcurrent: config.agents.defaults.subturn.max_concurrent },
         ...{ agentId: id, jobs: store.jobs, remote, allowCommand: config.tools.cron.allow_command },
       });

@@ -61,7 +61,8 @@ function regexTool(discovery: Discovery): Tool {
   });
 }
 
+/** Never none, since too many tools are hidden whatever the settings say. */
 export function searchTools(discovery: Discovery): Tool[] {
-  if (!discovery.enabled) return [];
-  return [...(discovery.use_bm25 ? [bm25Tool(discovery)] : []), ...(discovery.use_regex ? [regexTool(discovery)] : [])];
+  const { use_bm25, use_regex } = discovery;
+  return [...(use_bm25 || !use_regex ? [bm25Tool(discovery)] : []), ...(use_regex ? [regexTool(discovery)] : [])];
 }

@@ -19,10 +19,15 @@ export interface McpOptions extends Surroundings {
   log: Log;
 }
 
+/** OpenAI refuses a request with more than 128 tools, and our own need room too. */
+const MAX_SHOWN = 110;
+
 export class McpSource implements ToolSource {
   readonly #search: Tool[];
   readonly #settled: Promise<unknown>;
   readonly #built = new WeakMap<readonly Listed[], Tool[]>();
+  readonly #discovery: boolean;
+  #warnedOfMany = false;
   #timer?: NodeJS.Timeout;
 
   private constructor(
@@ -31,8 +36,12 @@ export class McpSource implements ToolSource {
   ) {
     const { settings, log } = options;
     this.#search = searchTools(settings.discovery);
-    if (settings.discovery.enabled && this.#search.length === 0)
+    const { enabled, use_bm25, use_regex, ttl } = settings.discovery;
+    this.#discovery = enabled && (use_bm25 || use_regex);
+    if (enabled && !this.#discovery)
       log.warn("tools.mcp.discovery has neither use_bm25 nor use_regex, so no tool is hidden.");
+    if (this.#discovery && ttl === 1)
+      log.warn("tools.mcp.discovery.ttl is 1, which the search itself uses up. Raise it.");
     const late = new Promise((resolve) => {
       this.#timer = setTimeout(resolve, settings.connect_wait_seconds * 1000);
     });
@@ -69,23 +78,25 @@ export class McpSource implements ToolSource {
     });
   }
 
-  offer(names?: readonly string[]): Offer {
+  offer(names?: readonly string[], allows: (tool: string) => boolean = () => true): Offer {
     const wanted = names?.map((name) => name.toLowerCase());
     const tools = new Map<string, Tool>();
-    const hidden: string[] = [];
-    const deferred: string[] = [];
     const lines: string[] = [];
-    for (const server of this.servers) {
+    const groups = this.servers.flatMap((server) => {
       const { name, state } = server;
-      if (wanted && !wanted.includes(name.toLowerCase())) continue;
+      if (wanted && !wanted.includes(name.toLowerCase())) return [];
       if (state.is === "connecting")
         lines.push(`The MCP server ${name} is still connecting, so its tools are missing.`);
       if (state.is === "down") lines.push(`The MCP server ${name} is down, so its tools are missing. ${state.reason}`);
-      const own = this.toolsOf(server).filter((tool) => !tools.has(tool.name) && tools.set(tool.name, tool));
-      if (own.length === 0 || !this.#hides(name)) continue;
-      hidden.push(...own.map((tool) => tool.name));
-      deferred.push(`${name} (${counted(own.length, "tool")})`);
-    }
+      const own = this.toolsOf(server).filter(
+        (tool) => allows(tool.name) && !tools.has(tool.name) && tools.set(tool.name, tool),
+      );
+      return own.length > 0 ? [{ name, own }] : [];
+    });
+    const tooMany = this.#tooMany(groups.flatMap(({ name, own }) => (this.#hides(name) ? [] : own)).length);
+    const hiding = groups.filter(({ name }) => tooMany || this.#hides(name));
+    const hidden = hiding.flatMap(({ own }) => own.map(({ name }) => name));
+    const deferred = hiding.map(({ name, own }) => `${name} (${counted(own.length, "tool")})`);
     if (hidden.length === 0) return { tools: [...tools.values()], hidden, note: lines.join("\n") };
     const how = this.#search.map(({ name }) => name).join(" or ");
     const note = `These MCP servers have tools that are hidden until you find them with ${how}: ${deferred.join(", ")}. Search before you say that something cannot be done, and again if a tool that you found has gone.`;
@@ -111,7 +122,17 @@ export class McpSource implements ToolSource {
     await Promise.all(this.servers.map((server) => server.close()));
   }
 
+  #tooMany(shown: number): boolean {
+    if (shown <= MAX_SHOWN) return false;
+    if (!this.#warnedOfMany)
+      this.options.log.warn(
+        `${shown} MCP tools are more than providers take, so they are hidden until a search finds them.`,
+      );
+    this.#warnedOfMany = true;
+    return true;
+  }
+
   #hides(server: string): boolean {
-    return this.#search.length > 0 && this.options.servers.find(({ name }) => name === server)?.deferred !== false;
+    return this.#discovery && this.options.servers.find(({ name }) => name === server)?.deferred !== false;
   }
 }
