@@ -19,6 +19,7 @@ describe.concurrent("reading Discord", () => {
     expect(bot.received).toEqual(
       places.map(({ chat }, index) => ({
         ...common,
+        parentChat: index === 2 ? places[1].chat : undefined,
         id: ids[index],
         from: { channel: "main", chat, quote: index ? ids[index] : undefined },
         ...(index ? { chatKind: "channel", space: `guild:${discord.guild}` } : { chatKind: "direct" }),
