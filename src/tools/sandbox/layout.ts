@@ -60,7 +60,7 @@ function pinsFor({ path }: Layer, around: Layer): Layer[] {
 }
 
 /** Outermost first, so that the deepest layer decides what a path is. */
-export function arranged(layers: readonly Layer[]): Layer[] {
+function arranged(layers: readonly Layer[]): Layer[] {
   const sorted = layers.toSorted(
     (a, b) => a.path.length - b.path.length || KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind),
   );
