@@ -57,7 +57,7 @@ export async function withGateway(
       mcp,
       remote,
       log: log.for("workspace"),
-      workspaceAt: await workspacesOf(setup),
+      workspaceAt: await workspacesOf(setup, { own: tools.own }),
     });
     // Now, so that a broken one is among the warnings of start-up.
     await Promise.all(config.agent_list.map(({ id }) => roster.named(id).workspace.instructions()));

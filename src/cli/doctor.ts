@@ -1,4 +1,5 @@
 import { PassThrough } from "node:stream";
+import { defaultName } from "../config/roster.ts";
 import { counted } from "../text/amounts.ts";
 import { messageOf } from "../text/errors.ts";
 import { Masker } from "../text/mask.ts";
@@ -9,7 +10,7 @@ import { checkPort, checkSecretFiles, checkStore, checkWorkspace } from "./check
 import { checkModel } from "./checks/model.ts";
 import { checkWorkspaceFiles } from "./checks/workspace.ts";
 import { probeServers } from "./mcp/probe.ts";
-import { defaultName, modelsInUse, withAgentFiles } from "./models-in-use.ts";
+import { modelsInUse, withAgentFiles } from "./models-in-use.ts";
 import { printJson, printRows } from "./printing.ts";
 import { type Setup, setUp } from "./setup.ts";
 import { confinementOf, searchChoiceOf } from "./tool-facts.ts";

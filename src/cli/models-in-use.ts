@@ -17,10 +17,6 @@ export interface Resolved {
   error?: string;
 }
 
-/** Empty if the gateway would have none to start with. */
-export const defaultName = ({ agents, agent_list }: Config): string =>
-  agents.defaults.model_name || agent_list[0].model.primary;
-
 /** Gives each agent the model that its AGENT.md names, which beats the config's. */
 export async function withAgentFiles(setup: Setup): Promise<Setup> {
   const workspaceAt = await workspacesOf(setup);

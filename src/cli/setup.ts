@@ -1,5 +1,6 @@
 import { type LoadedConfig, loadConfig } from "../config/load.ts";
 import type { Layer } from "../config/reader.ts";
+import { defaultName } from "../config/roster.ts";
 import { secretsIn } from "../config/secrets.ts";
 import { createLogger, type RootLogger } from "../log/logger.ts";
 import { endpointsOf, vendorVariables } from "../models/catalogue.ts";
@@ -50,9 +51,8 @@ export async function setUp(
   return { ...loaded, masker, log, modelFixed: Boolean(model) };
 }
 
-export function defaultModel({ config, env, modelFixed }: Setup): Model | undefined {
-  const { model_name } = config.agents.defaults;
-  const name = modelFixed ? model_name : model_name || config.agent_list[0].model.primary;
+export function defaultModel({ config, env }: Setup): Model | undefined {
+  const name = defaultName(config);
   return name ? modelAt(endpointsOf(name, config, env, USER_AGENT)[0]) : undefined;
 }
 

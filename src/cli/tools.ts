@@ -1,9 +1,8 @@
 import { resolve } from "node:path";
-import { secretsIn } from "../config/secrets.ts";
 import type { Trust } from "../run/principal.ts";
 import { Sessions } from "../tools/exec/sessions.ts";
 import { isWithin, realTarget } from "../tools/fence.ts";
-import { privateFilesOf } from "../tools/private-files.ts";
+import { type PrivateFiles, privateFilesOf } from "../tools/private-files.ts";
 import { pathOf } from "../tools/sandbox/grants.ts";
 import type { Layer } from "../tools/sandbox/layout.ts";
 import { type Bubblewrap, findSandbox, type NoSandbox } from "../tools/sandbox/probe.ts";
@@ -13,8 +12,7 @@ import { confinementText, searchChoiceOf } from "./tool-facts.ts";
 import { USER_AGENT } from "./version.ts";
 
 export interface Tools extends Toolboxes {
-  /** Holds a folder for each conversation of guests. */
-  guests: string;
+  own: PrivateFiles;
   /** Ends what the tools have left running. */
   close(): Promise<void>;
 }
@@ -61,12 +59,12 @@ export async function toolsOf(setup: Setup, remote: boolean, skills: readonly st
     Promise.all(skills.map((folder) => skillLayers(resolve(folder), setup))),
   ]);
   announce(setup, remote, sandbox);
-  const sessions = new Sessions([...setup.secrets, ...secretsIn(env)]);
+  const sessions = new Sessions(setup.masker);
   const options = { config, env, userAgent: USER_AGENT, remote, own, skills: shared.flat(), sandbox, sessions };
   const toolbox = (trust: Trust) => toolboxFor({ ...options, trust });
   const exec = { ...config.tools.exec, timeout_seconds: config.tools.cron.exec_timeout_minutes * 60 };
   return {
-    guests: own.guests,
+    own,
     member: toolbox("member"),
     guest: toolbox("guest"),
     job: toolboxFor({

@@ -51,3 +51,7 @@ export function readRules(reader: Reader, file: Layer, agents: Config["agent_lis
     return { ...rule, name: rule.name || at, agent: ids.includes(agent) ? agent : agents[0].id };
   });
 }
+
+/** Empty if the gateway would have no model to start with. */
+export const defaultName = ({ agents, agent_list }: Config): string =>
+  agents.defaults.model_name || agent_list[0].model.primary;

@@ -1,4 +1,5 @@
 import { turnOf } from "../agent/context.ts";
+import { lineageOf } from "../run/causes.ts";
 import type { NewEvent, RunEvent } from "../run/events.ts";
 import { apply, fold, type RunState, taintsIn } from "../run/state.ts";
 import type { Forward } from "../run/tool.ts";
@@ -28,7 +29,7 @@ export interface Recording {
 /** What a run hands on to a task that it starts, or to whoever waits for its end. */
 function partyOf(state: RunState, conversationKey: string): Entry["party"] {
   const { start } = state;
-  return { start, lineage: start.lineage ?? { home: conversationKey, depth: 0 }, taints: taintsIn(state) };
+  return { start, lineage: lineageOf(start, conversationKey), taints: taintsIn(state) };
 }
 
 /** A run's record while it is being written. Each event is committed, and only then shown to the views. */

@@ -39,15 +39,13 @@ export async function orderSummary(
   if (!backlog) return undefined;
   const { earlier, transcripts, through, guests } = backlog;
   return store.inbox.acceptIfIdle({
-    ...{
-      conversationKey,
-      agentId,
-      principal,
-      replyTo,
-      bot: "summaries",
-      messageId: randomUUID(),
-      receivedAt: Date.now(),
-    },
+    conversationKey,
+    agentId,
+    principal,
+    replyTo,
+    bot: "summaries",
+    messageId: randomUUID(),
+    receivedAt: Date.now(),
     errand: { cause: { kind: "summary", conversation, through, guests }, lineage: { home, depth: 0, quiet: true } },
     body: { text: summaryRequest(earlier, transcripts), senderName: "" },
   });

@@ -3,6 +3,7 @@ import { drive } from "../agent/loop.ts";
 import type { Run, World } from "../agent/world.ts";
 import type { Bus, WakeHandler } from "../bus/bus.ts";
 import type { Logger } from "../log/logger.ts";
+import { lineageOf } from "../run/causes.ts";
 import type { RunStarted, Wait } from "../run/events.ts";
 import { newRunId } from "../run/ids.ts";
 import type { Claim } from "../store/conversations.ts";
@@ -62,7 +63,7 @@ export function turnHandler({
 
   async function endWithoutText(lease: TakenLease, { id, start, events }: StoredRun): Promise<undefined> {
     const event = { ...textLost(), at: Date.now() };
-    const party = { start, lineage: start.lineage ?? { home: lease.conversationKey, depth: 0 }, taints: [] };
+    const party = { start, lineage: lineageOf(start, lease.conversationKey), taints: [] };
     const says = lastWords(start, event);
     const appended = await store.journal.append(lease, { run: id, position: events.length, event, says, party });
     await closeProgress(id);
@@ -124,7 +125,7 @@ export function turnHandler({
       masker,
     };
     return {
-      conversation: start.lineage?.home ?? lease.conversationKey,
+      conversation: lineageOf(start, lease.conversationKey).home,
       models: models.lineup([start.model.name, ...(start.fallbacks ?? [])]),
       tools: await roster.named(start.agentId).toolsFor(start, signal),
       fetchFile: (file, state) => fetchFile(file, state, fileRules, signal),

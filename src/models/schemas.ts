@@ -1,5 +1,5 @@
 import { unescape as unescapeUrl } from "node:querystring";
-import { isObject, type Json, type JsonObject } from "../run/messages.ts";
+import { isObject, type Json, type JsonObject, listOr, objectOr } from "../run/messages.ts";
 import type { ToolSpec } from "../run/tool.ts";
 
 /** Definitions that refer to one another can grow without end when they are written out. */
@@ -11,11 +11,8 @@ const COMBINERS = ["allOf", "anyOf", "oneOf"];
 const NAMED_SCHEMAS = ["properties", "patternProperties", "dependentSchemas"];
 const DEFINITIONS = ["$defs", "definitions", "$schema", "$id"];
 
-const objectOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
-const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
-
 function mapValues(object: Json | undefined, change: (value: Json, key: string) => Json): JsonObject {
-  return Object.fromEntries(Object.entries(objectOf(object)).map(([key, value]) => [key, change(value, key)]));
+  return Object.fromEntries(Object.entries(objectOr(object)).map(([key, value]) => [key, change(value, key)]));
 }
 
 /** What a local `$ref` points to. Any other allows everything. */
@@ -23,8 +20,8 @@ function pointedTo(root: JsonObject, reference: string): JsonObject {
   if (reference !== "#" && !reference.startsWith("#/")) return {};
   const keys = reference.split("/").slice(1);
   const step = (at: Json | undefined, key: string): Json | undefined =>
-    Array.isArray(at) ? at[Number(key)] : objectOf(at)[unescapeUrl(key).replaceAll("~1", "/").replaceAll("~0", "~")];
-  return objectOf(keys.reduce(step, root));
+    Array.isArray(at) ? at[Number(key)] : objectOr(at)[unescapeUrl(key).replaceAll("~1", "/").replaceAll("~0", "~")];
+  return objectOr(keys.reduce(step, root));
 }
 
 /** The same schema with no `$ref`. Where a definition holds itself, only its type is left. */
@@ -47,14 +44,14 @@ export function inlined(root: JsonObject): JsonObject {
       return nested ? walk(value, open, depth + 1) : value;
     });
   }
-  return objectOf(walk(root, ["#"], 0));
+  return objectOr(walk(root, ["#"], 0));
 }
 
-const requiredBy = (schema: JsonObject): Json[] => listOf(schema.required);
+const requiredBy = (schema: JsonObject): Json[] => listOr(schema.required);
 
 /** One schema in place of its `allOf`, `anyOf` and `oneOf`. Of choices that differ in type, the first stands. */
 function flattened({ allOf, anyOf, oneOf, ...own }: JsonObject): JsonObject {
-  const branches = (list: Json | undefined): JsonObject[] => listOf(list).map((each) => flattened(objectOf(each)));
+  const branches = (list: Json | undefined): JsonObject[] => listOr(list).map((each) => flattened(objectOr(each)));
   const all = [...branches(allOf), own];
   const choices = branches(anyOf ?? oneOf).filter(({ type }) => type !== "null");
   const [first = {}] = choices;
@@ -68,7 +65,7 @@ function flattened({ allOf, anyOf, oneOf, ...own }: JsonObject): JsonObject {
   }
   const variants = new Map<string, Json[]>();
   for (const { properties } of alike)
-    for (const [name, schema] of Object.entries(objectOf(properties)))
+    for (const [name, schema] of Object.entries(objectOr(properties)))
       variants.set(name, [...(variants.get(name) ?? []), schema]);
   const properties: JsonObject = Object.assign(
     Object.fromEntries([...variants].map(([name, list]) => [name, list.length > 1 ? { anyOf: list } : list[0]])),
@@ -81,8 +78,8 @@ function flattened({ allOf, anyOf, oneOf, ...own }: JsonObject): JsonObject {
 
 /** Only `type`, `description`, `enum`, `items`, `properties` and `required`, with one type for every value. */
 function simplified(node: Json | undefined): JsonObject {
-  const schema = flattened(objectOf(node));
-  const values = "const" in schema ? [schema.const ?? null] : listOf(schema.enum).filter((value) => value !== null);
+  const schema = flattened(objectOr(node));
+  const values = "const" in schema ? [schema.const ?? null] : listOr(schema.enum).filter((value) => value !== null);
   const guess = ["number", "boolean"].find((name) => typeof values[0] === name) ?? "string";
   const type =
     [schema.type ?? []].flat().find((name) => name !== "null") ??
@@ -101,7 +98,7 @@ function simplified(node: Json | undefined): JsonObject {
 /** Anthropic and OpenAI refuse a whole request over one schema whose root is not a plain object. */
 function rooted(schema: JsonObject): JsonObject {
   const root = ["$ref", ...COMBINERS].some((key) => key in schema) ? flattened(inlined(schema)) : schema;
-  return { ...root, type: "object", properties: objectOf(root.properties) };
+  return { ...root, type: "object", properties: objectOr(root.properties) };
 }
 
 export function suitedTools(tools: readonly ToolSpec[], simple: boolean): ToolSpec[] {

@@ -28,3 +28,8 @@ export interface Lineage {
 /** The others start afresh: what recurs would drag all its earlier runs along. */
 export const hasHistory = (cause: Cause): boolean =>
   cause.kind === "message" || (cause.kind === "result" && !cause.afresh);
+
+/** A run that nothing has handed a lineage begins one, in its own conversation. */
+export function lineageOf(from: { lineage?: Lineage } | undefined, conversationKey: string): Lineage {
+  return from?.lineage ?? { home: conversationKey, depth: 0 };
+}

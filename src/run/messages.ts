@@ -129,6 +129,9 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+export const objectOr = (value: unknown): JsonObject => (isObject(value) ? (value as JsonObject) : {});
+export const listOr = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
+
 /** Undefined unless the model wrote a JSON object. Some servers send nothing at all for "no arguments". */
 export function argumentsOf(call: ToolCall): JsonObject | undefined {
   try {

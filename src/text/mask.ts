@@ -60,6 +60,11 @@ export class Masker {
     this.#secrets = [...new Set([...this.#secrets, ...forms])].sort((a, b) => b.length - a.length);
   }
 
+  /** Every spelling that `redact` removes. */
+  get forms(): readonly string[] {
+    return this.#secrets;
+  }
+
   /** Removes configured secrets. For text on its way into a run. */
   readonly redact = (text: string): string =>
     this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);

@@ -7,7 +7,7 @@ import { defineTool, Refusal, string } from "./define.ts";
 
 export interface TaskOptions {
   /** The agent that has these tools, and those that it may hand work to. */
-  own: string;
+  agentId: string;
   others: readonly string[];
   maxConcurrent: number;
   tasks: TaskList;
@@ -19,7 +19,7 @@ const HARMLESS = { reach: "own_chat", repeatable: true } as const;
 const task = string("All that it needs to know. It sees nothing of this conversation.").check(z.regex(/\S/));
 const label = z.optional(string("A short name for it."));
 
-function assigned({ own, others }: TaskOptions, { agentId, ...rest }: Assignment): ToolResult {
+function assigned({ agentId: own, others }: TaskOptions, { agentId, ...rest }: Assignment): ToolResult {
   const id = agentId.toLowerCase() || own;
   if (id !== own && !others.includes(id))
     throw new Refusal(

@@ -29,9 +29,10 @@ export async function toolsIn(folder, settings = {}, { env, skills = [], root = 
   const loaded = await loadConfig(variables);
   const warnings = [...loaded.warnings];
   const log = { info() {}, warn: (text) => warnings.push(text) };
-  const all = await toolsOf({ ...loaded, log }, true, skills);
+  const masker = new Masker([SECRET, ...loaded.secrets]);
+  const all = await toolsOf({ ...loaded, log, masker }, true, skills);
   onTestFinished(all.close);
-  const { redact } = new Masker([SECRET, ...loaded.secrets]);
+  const { redact } = masker;
   const use = (name, args, { trust = "member", ...context } = {}) =>
     all[trust].tools
       .find((tool) => tool.name === name)

@@ -74,12 +74,13 @@ test.for([
 
 test("however output is cut into pieces, it is masked like the whole", () => {
   const secrets = ["key-1234", "key-1234-longer", 'sp ace/"é"-k'];
-  const { redact } = new Masker(secrets);
+  const masker = new Masker(secrets);
+  const { redact } = masker;
   const words = fc.constantFrom(...secrets, encodeURIComponent(secrets[2]), "key-", "k", " ", "\n");
   fc.assert(
     fc.property(fc.array(words), fc.integer({ min: 1, max: 20 }), (parts, size) => {
       const whole = parts.join("|");
-      const mask = new StreamMask(secrets, redact);
+      const mask = new StreamMask(masker);
       const pieces = whole.match(new RegExp(`.{1,${size}}`, "gs")) ?? [];
       expect(pieces.map((piece) => mask.pass(piece)).join("") + mask.end()).toBe(redact(whole));
     }),

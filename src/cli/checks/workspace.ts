@@ -9,7 +9,7 @@ const NOWHERE = { session: async () => "same" as const, job: async () => false }
 /** Reads all that a turn or a first start would, and stores nothing. */
 export async function checkWorkspaceFiles(setup: Setup, agent: AgentConfig): Promise<Finding[]> {
   const problems: string[] = [];
-  const workspace = (await workspacesOf(setup, (problem) => problems.push(problem)))(agent.workspace);
+  const workspace = (await workspacesOf(setup, { warn: (problem) => problems.push(problem) }))(agent.workspace);
   await workspace.instructions();
   await Promise.all([
     workspace.pages("SOUL.md", "USER.md"),

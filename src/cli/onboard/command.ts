@@ -1,7 +1,8 @@
 import { keyOf } from "../../config/edit.ts";
 import { loadConfig } from "../../config/load.ts";
+import { defaultName } from "../../config/roster.ts";
 import { missingTokens } from "../checks/channel.ts";
-import { defaultName, resolveModel } from "../models-in-use.ts";
+import { resolveModel } from "../models-in-use.ts";
 import { confirm, hasTerminal, intro, log, outro } from "../prompts.ts";
 import { defaultModelChanges, save } from "../saving.ts";
 import { setUp } from "../setup.ts";

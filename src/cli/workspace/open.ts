@@ -1,19 +1,25 @@
 import { type AgentConfig, agentId } from "../../config/agents.ts";
 import { accessUnder } from "../../tools/access.ts";
-import { privateFilesOf } from "../../tools/private-files.ts";
+import { type PrivateFiles, privateFilesOf } from "../../tools/private-files.ts";
 import { sharedSkills } from "../../workspace/skills.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import type { Setup } from "../setup.ts";
 
+interface Options {
+  /** For a caller that has found them already. */
+  own?: PrivateFiles;
+  warn?(message: string): void;
+}
+
 export async function workspacesOf(
   setup: Setup,
-  warn = (message: string): unknown => setup.log.for("workspace").warn(message),
+  { own, warn = setup.log.for("workspace").warn }: Options = {},
 ): Promise<(root: string) => Workspace> {
   const { config, home, env, masker } = setup;
   const { restrict_to_workspace: restricted, allow_read_outside_workspace: readsAll } = config.agents.defaults;
   const access = accessUnder({
     exceptions: !restricted || readsAll ? "all" : config.tools.allow_read_paths,
-    closed: restricted ? await privateFilesOf(setup) : undefined,
+    closed: restricted ? (own ?? (await privateFilesOf(setup))) : undefined,
     shared: [],
   });
   return (root) => new Workspace(root, sharedSkills(home, env), { access, redact: masker.redact, warn });

@@ -5,7 +5,7 @@ import { part } from "../../agent/prompt.ts";
 import { SUMMARY_INSTRUCTIONS } from "../../agent/summary.ts";
 import type { AgentConfig } from "../../config/agents.ts";
 import type { Config } from "../../config/schema.ts";
-import { type Cause, hasHistory } from "../../run/causes.ts";
+import { type Cause, hasHistory, lineageOf } from "../../run/causes.ts";
 import type { RunSettings, RunStarted } from "../../run/events.ts";
 import { newCallId } from "../../run/ids.ts";
 import type { Message } from "../../run/messages.ts";
@@ -74,7 +74,7 @@ export class Agent {
     const { message, preferences } = turn;
     const { messageId, receivedAt, principal, replyTo, errand, rule, body } = message;
     const cause = errand?.cause ?? { kind: "message" };
-    const lineage = errand?.lineage ?? { home: conversationKey, depth: 0 };
+    const lineage = lineageOf(errand, conversationKey);
     const past = pastFor(cause, turn.history);
     const guest = this.#authority(principal) === "guest";
     // In a shared chat, what a member's tools returned must not be there for a guest to ask about.

@@ -14,7 +14,7 @@ interface Parts {
   models: Models;
   store: Store;
   log: Logger;
-  tools: Toolboxes & { guests: string };
+  tools: Toolboxes & { own: { guests: string } };
   mcp?: ToolSource;
   /** Whether people are in chats, as opposed to at this machine's terminal. */
   remote: boolean;
@@ -37,12 +37,17 @@ export class Roster {
       const others = config.agent_list.map((agent) => agent.id).filter((other) => other !== id && allowed(other));
       const warn = (message: string): void => log.warn(message, { agent_id: id });
       const equipment = new Equipment(config, tools, mcp, warn, {
-        ...{ own: id, others, tasks: store.tasks, maxConcurrent: config.agents.defaults.subturn.max_concurrent },
-        ...{ agentId: id, jobs: store.jobs, remote, allowCommand: config.tools.cron.allow_command },
+        agentId: id,
+        others,
+        tasks: store.tasks,
+        maxConcurrent: config.agents.defaults.subturn.max_concurrent,
+        jobs: store.jobs,
+        remote,
+        allowCommand: config.tools.cron.allow_command,
       });
       const colleagues = (): Agent[] => others.map((other) => this.named(other));
       const workspace = workspaceAt(profile.workspace);
-      return new Agent({ config, profile, models, workspace, equipment, guests: tools.guests, colleagues });
+      return new Agent({ config, profile, models, workspace, equipment, guests: tools.own.guests, colleagues });
     };
     this.config = config;
     this.models = models;

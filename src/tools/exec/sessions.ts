@@ -1,5 +1,6 @@
 import type { ToolContext } from "../../run/tool.ts";
 import { clip } from "../../text/clip.ts";
+import type { Masker } from "../../text/mask.ts";
 import { Refusal } from "../define.ts";
 import { type Command, startShell } from "../shell.ts";
 import { Session } from "./session.ts";
@@ -19,7 +20,7 @@ export class Sessions {
   #starting: Promise<unknown> = Promise.resolve();
   #closed = false;
 
-  constructor(private readonly secrets: readonly string[]) {}
+  constructor(private readonly masker: Masker) {}
 
   start(command: Command, context: ToolContext): Promise<Session> {
     const started = this.#starting.then(async () => {
@@ -28,7 +29,7 @@ export class Sessions {
       this.#makeRoom([...this.#owners.keys()], MAX_IN_ALL, "in this gateway. Try again later");
       const { redact, signal } = context;
       const shell = await startShell(command, signal);
-      const session = new Session(clip(redact(command.script), 200), shell, () => new StreamMask(this.secrets, redact));
+      const session = new Session(clip(redact(command.script), 200), shell, () => new StreamMask(this.masker));
       this.#owners.set(session, ownerOf(context));
       return session;
     });

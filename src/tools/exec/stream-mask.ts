@@ -1,3 +1,5 @@
+import type { Masker } from "../../text/mask.ts";
+
 /**
  * How much of a secret's start is compared. With all of it, a command could learn a secret letter by letter from
  * which of its guesses are held back.
@@ -9,20 +11,9 @@ const MAX_HELD_LENGTH = 65_536;
 
 /** Redacts text that comes in pieces, by holding back an end that the next piece could make a secret of. */
 export class StreamMask {
-  readonly #forms: string[];
   #held = "";
 
-  constructor(
-    secrets: readonly string[],
-    private readonly redact: (text: string) => string,
-  ) {
-    const forms = secrets.flatMap((each) => [
-      each,
-      JSON.stringify(each).slice(1, -1),
-      encodeURIComponent(each.toWellFormed()),
-    ]);
-    this.#forms = [...new Set(forms)].filter((form) => redact(form) !== form);
-  }
+  constructor(private readonly masker: Masker) {}
 
   get holding(): boolean {
     return this.#held !== "";
@@ -34,20 +25,20 @@ export class StreamMask {
     for (let start = this.#startAcross(text, cut); start < cut; start = this.#startAcross(text, cut)) cut = start;
     if (text.length - cut > MAX_HELD_LENGTH) cut = text.length;
     this.#held = text.slice(cut);
-    return this.redact(text.slice(0, cut));
+    return this.masker.redact(text.slice(0, cut));
   }
 
   /** What was held back, once nothing more can come. */
   end(): string {
     const rest = this.#held;
     this.#held = "";
-    return this.redact(rest);
+    return this.masker.redact(rest);
   }
 
   /** Where the earliest secret that may run past `cut` begins, or `cut` if none does. */
   #startAcross(text: string, cut: number): number {
     let start = cut;
-    for (const form of this.#forms) {
+    for (const form of this.masker.forms) {
       for (let at = Math.max(0, cut - form.length + 1); at < start; at++) {
         if (text[at] !== form[0]) continue;
         const found = text.slice(at, at + form.length);

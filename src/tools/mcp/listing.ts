@@ -1,6 +1,6 @@
 import type { Client, RequestOptions } from "@modelcontextprotocol/client";
 import * as z from "zod/mini";
-import { isObject, type JsonObject } from "../../run/messages.ts";
+import { type JsonObject, objectOr } from "../../run/messages.ts";
 
 export interface Listed {
   name: string;
@@ -14,8 +14,6 @@ const MAX_PAGES = 200;
 
 /** The client's own check would refuse the whole list for one tool with a sloppy schema. */
 const PAGE = z.object({ tools: z.array(z.unknown()), nextCursor: z.nullish(z.string()) });
-
-const objectOr = (value: unknown): JsonObject => (isObject(value) ? (value as JsonObject) : {});
 
 function listed(entry: unknown): Listed[] {
   const { name, description, title, inputSchema, annotations } = objectOr(entry);

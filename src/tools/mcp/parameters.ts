@@ -1,7 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../run/messages.ts";
-
-const objectOr = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
-const listOr = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
+import { type Json, type JsonObject, listOr, objectOr } from "../../run/messages.ts";
 
 function followed(node: Json, root: JsonObject): JsonObject {
   const { $ref } = objectOr(node);

@@ -4,7 +4,7 @@ import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client"
 import { isObject } from "../../run/messages.ts";
 import type { ToolContext, ToolResult } from "../../run/tool.ts";
 import { counted, formatSize } from "../../text/amounts.ts";
-import { firstCodePoints } from "../../text/clip.ts";
+import { firstCodePoints, firstLine } from "../../text/clip.ts";
 import { messageOf } from "../../text/errors.ts";
 import { mapLeaves, parsedJson } from "../../text/json.ts";
 import { INSIDE_ROOT } from "../access.ts";
@@ -24,7 +24,7 @@ async function saved(content: string | Buffer, extension: string, { tool, root }
     await INSIDE_ROOT.file(path, root, (target) => replaceFile(target, content), "make");
     return `saved as ${path}`;
   } catch (error) {
-    return `not saved (${messageOf(error).split("\n", 1)[0]})`;
+    return `not saved (${firstLine(messageOf(error))})`;
   }
 }
 
