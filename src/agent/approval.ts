@@ -21,7 +21,7 @@ export function decided(call: ToolCall, { verdict, by }: Omit<Decision, "callId"
   return record({ type: "approval.decided", callId: call.id, tool: call.name, verdict, by });
 }
 
-function whyGuarded(state: RunState, call: ToolCall): ApprovalReason | undefined {
+export function whyGuarded(state: RunState, call: ToolCall): ApprovalReason | undefined {
   const { tools = [], because, after = {}, looks } = state.start.approval ?? {};
   const follows = (taint: Taint): boolean =>
     Boolean(after[taint]?.includes(call.name)) && taintsIn(state).includes(taint);

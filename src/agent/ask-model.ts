@@ -16,7 +16,7 @@ export async function askModel(run: Run, { models, redact, signal }: World): Pro
       started = performance.now();
     },
   });
-  const ended = { round, durationMs: since(started), usage: attempt.usage };
+  const ended = { round, durationMs: since(started), usage: attempt.usage, costUsd: attempt.costUsd };
   const response = redact(attempt.response);
   if (attempt.ok)
     return run.record({

@@ -116,3 +116,7 @@ export function textLost(): RunEnded {
 export function stopped(): RunEnded {
   return ending("cancelled", "stopped", "Stopped.");
 }
+
+export function halted({ status, reason, body }: EventOf<"run.halted">): RunEnded {
+  return ending(status, reason, body.text);
+}

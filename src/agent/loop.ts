@@ -1,4 +1,5 @@
 import type { Wait } from "../run/events.ts";
+import { Halt } from "../run/halt.ts";
 import type { RunState } from "../run/state.ts";
 import { askModel } from "./ask-model.ts";
 import { nextStep } from "./next-step.ts";
@@ -33,6 +34,11 @@ async function performInTime(step: Work, run: Run, world: World): Promise<void> 
   }
 }
 
+async function recordHalt(run: Run, error: unknown): Promise<void> {
+  if (!(error instanceof Halt)) throw error;
+  await run.record({ type: "run.halted", status: error.status, reason: error.reason, body: { text: error.message } });
+}
+
 /** Just after a tool, and before anything else has begun. */
 function mayBeSteered({
   messages,
@@ -42,9 +48,10 @@ function mayBeSteered({
   failure,
   waiting,
   stopRequested,
+  halt,
   end,
 }: RunState): boolean {
-  const busy = steering.length > 0 || startedCall || approval || failure || waiting || stopRequested || end;
+  const busy = steering.length > 0 || startedCall || approval || failure || waiting || stopRequested || halt || end;
   return messages.at(-1)?.role === "tool" && !busy;
 }
 
@@ -56,7 +63,8 @@ export async function drive(run: Run, world: World): Promise<Wait | undefined> {
     if (step.kind === "done") return undefined;
     if (step.kind === "wait") return step;
     if (step.kind === "record") await run.record(step.event);
-    else if (step.kind !== "await-task") await performInTime(step, run, world);
+    else if (step.kind !== "await-task")
+      await performInTime(step, run, world).catch((error: unknown) => recordHalt(run, error));
     else {
       const task = await world.task(step.task.callId);
       if (task.status === "running") return { reason: "task" };

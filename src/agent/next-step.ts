@@ -8,6 +8,7 @@ import {
   commandRan,
   crashedTooOften,
   filesRefused,
+  halted,
   modelFailed,
   nothingToAdd,
   outOfRounds,
@@ -92,6 +93,7 @@ export function nextStep(state: RunState, now: number): Step {
   if (state.end) return { kind: "done" };
   if (lastReply && callsOf(lastReply.body.message).length === 0) return record(answered(state, lastReply));
   if (state.stopRequested) return windDown(state, stopped());
+  if (state.halt) return windDown(state, halted(state.halt));
   if (state.timedOut) return windDown(state, outOfTime(state));
   if (state.resumes > MAX_RESUMES) return windDown(state, crashedTooOften(state.resumes));
 

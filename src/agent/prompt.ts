@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import type { PromptPart } from "../run/events.ts";
 
-export function part(name: string, text: string): PromptPart {
-  return { name, version: hash("sha256", text).slice(0, 8), text };
+export function part(name: string, text: string, source?: string): PromptPart {
+  return { name, version: hash("sha256", text).slice(0, 8), source, text };
 }
 
 export const IDENTITY = part(

@@ -1,3 +1,4 @@
+import { Halt } from "../run/halt.ts";
 import { argumentsOf, type ToolCall } from "../run/messages.ts";
 import { isOffered, type RunState, taintsIn } from "../run/state.ts";
 import type { Tool, ToolResult } from "../run/tool.ts";
@@ -40,6 +41,7 @@ async function resultOf(call: ToolCall, tool: Tool | undefined, state: RunState,
   } catch (error) {
     // A stop is not the tool's failure, and must not be recorded as one.
     signal.throwIfAborted();
+    if (error instanceof Halt) throw error;
     return { outcome: "failed", text: messageOf(error) };
   }
 }

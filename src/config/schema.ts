@@ -23,6 +23,8 @@ import { type McpServerConfig, toolsSchema } from "./tools.ts";
 
 export const REQUEST_TIMEOUT_SECONDS = 120;
 
+export const DEBUG_PORT = 7887;
+
 export const rootSchema = {
   agents: { defaults: agentDefaults, dispatch: inert("rules"), ...inert("list") },
   gateway: {
@@ -44,13 +46,20 @@ export const rootSchema = {
     ),
   },
   debug: {
+    enabled: setting(boolean, true, "Serve traces and replays to `ocdb` and `OcdtClient`."),
+    host: setting(host, "localhost", "Where the debug service listens."),
+    port: setting(integer({ min: 1, max: 65535 }), DEBUG_PORT, "Its port."),
+    token: optional(token, "What its callers must show.", {
+      secret: true,
+      defaultText: "generated, in `<home>/data/debug-token`",
+    }),
+    allow_hosts: setting(listOf(host, "host names"), [], "Further names that it answers to, as behind a proxy."),
     trace_retention_days: setting(
       integer({ max: 36_500 }),
       0,
       "Delete the records of runs after this long, but not history. 0 keeps them.",
     ),
-    ...lacking("enabled"),
-    ...inert("host", "port", "token", "persist_prompt_bodies"),
+    ...inert("persist_prompt_bodies"),
   },
   session: {
     dimensions: optional(dimensions, "What tells one conversation from another.", { defaultText: '`["chat"]`' }),

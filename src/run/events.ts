@@ -15,6 +15,8 @@ export interface PromptPart {
   name: string;
   /** Changes whenever the text does. */
   version: string;
+  /** The files that it was read from. Absent if the gateway wrote it. */
+  source?: string;
   text: string;
 }
 
@@ -68,6 +70,29 @@ export interface WithheldTool {
 /** By name, for how many more rounds of calls each hidden tool is offered. */
 export type Revealed = Record<string, number>;
 
+export type ToolPolicy = "reuse_result" | "re_execute" | "mock_result" | "forbid_replay";
+
+/** How a fork goes on from the events that it has taken over. */
+export interface ReplaySettings {
+  checkpoint: string;
+  /** The source's recorded replies stand in for a model. */
+  captured: boolean;
+  /** By tool name, with `*` for the others. */
+  policies: Record<string, ToolPolicy>;
+  promptVersion?: string;
+  /** The source's. A fork has nobody to ask, so it only reads from them which calls would have waited. */
+  approval?: ApprovalSettings;
+}
+
+/** Where an imported run comes from. */
+export interface Origin {
+  format: "openclaw-session" | "openclaw-trajectory" | "picoclaw-session" | "export";
+  /** The id that it had there. */
+  run?: string;
+  /** What the file could not tell, a sentence each. They are ours, and quote nothing of the file. */
+  gaps: string[];
+}
+
 export interface RunStarted {
   type: "run.started";
   agentId: string;
@@ -78,6 +103,10 @@ export interface RunStarted {
   principal: Principal;
   /** The run that asked for this one, or the point of another run that this one goes on from. */
   source?: { kind: "parent" | "fork"; run: string; position: number };
+  replay?: ReplaySettings;
+  origin?: Origin;
+  /** The named key of the debug service that started it. */
+  key?: string;
   replyTo: Address;
   /** Absent when the chat is not shown tool calls. */
   feedback?: FeedbackSettings;
@@ -103,6 +132,8 @@ export interface RunStarted {
     files?: InboundFile[];
     /** Set for a run that asks no model: it makes this one call, and reports the result. */
     call?: ToolCall;
+    /** A fork's results for `mock_result`, by tool name. */
+    mocks?: Record<string, string>;
   };
 }
 
@@ -132,6 +163,11 @@ export type EndReason =
   | "text_lost"
   | "time_limit"
   | "command_failed"
+  | "cost_limit"
+  /** A fork came to a step that its policies or its source's record do not allow. */
+  | "replay_refused"
+  /** An imported run whose file ends in the middle of it. */
+  | "unfinished"
   | "stopped";
 
 export interface FileReceived {
@@ -142,6 +178,8 @@ export interface FileReceived {
   /** `parts` join the person's message. `says` is for the chat. */
   body: { parts: UserMessage["parts"]; says?: string };
 }
+
+export type RunStatus = "running" | "waiting" | RunEnded["status"];
 
 export interface RunEnded {
   type: "run.ended";
@@ -155,6 +193,8 @@ interface AttemptEnded {
   round: number;
   durationMs: number;
   usage?: Usage;
+  /** At the prices of that moment. Absent if they were unknown. */
+  costUsd?: number;
 }
 
 export type NewEvent =
@@ -162,6 +202,8 @@ export type NewEvent =
   /** The process that held the run died, or could not go on with it. */
   | { type: "run.resumed" }
   | { type: "run.signalled"; signal: Signal }
+  /** It may not go on, and ends like this once its open calls are settled. */
+  | (Omit<RunEnded, "type"> & { type: "run.halted" })
   | { type: "run.waiting"; reason: "retry" | "pace"; until: number }
   /** The person wrote again. Calls that have not started are skipped, and the message follows their results. */
   | { type: "run.steered"; messageId: string; body: { input: UserMessage } }
@@ -173,7 +215,14 @@ export type NewEvent =
   | { type: "context.compacted"; keptTurns: number }
   /** The model's own limit is lower than ours, so it alone applies from here on. */
   | { type: "max_tokens.dropped" }
-  | { type: "model.requested"; round: number; model: ModelRef; body: { request: string } }
+  | {
+      type: "model.requested";
+      round: number;
+      model: ModelRef;
+      /** No provider was sent these bytes: they show the request in our own form. */
+      reconstructed?: true;
+      body: { request: string };
+    }
   | (AttemptEnded & {
       type: "model.replied";
       finish: FinishReason;
@@ -209,6 +258,10 @@ export type NewEvent =
     }
   | RunEnded;
 
-export type RunEvent = NewEvent & { at: number };
+export type RunEvent = NewEvent & {
+  at: number;
+  /** In a fork: it was taken from a record or a mock, so no provider was paid and no tool ran. */
+  replayed?: true;
+};
 
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;

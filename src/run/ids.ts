@@ -6,8 +6,8 @@ function randomText(length: number): string {
   return Array.from({ length }, () => ALPHABET[randomInt(ALPHABET.length)]).join("");
 }
 
-export function newRunId(): string {
-  return `run-${randomText(16)}`;
+export function newRunId(kind: "run" | "fork" = "run"): string {
+  return `${kind}-${randomText(16)}`;
 }
 
 /** Nine letters and digits: the one form that every provider accepts. */

@@ -8,6 +8,8 @@ export interface ModelRef {
   id: string;
   /** Which of that name's entries and keys, from 0. */
   route?: number;
+  /** The name of the config key or variable that holds its API key. */
+  credential?: string;
 }
 
 export interface ModelRequest {
@@ -52,7 +54,7 @@ export interface ModelFailure {
 }
 
 /** `response` is the body as it came over the wire, however far it got. */
-export type Attempt = { response: string; usage?: Usage } & (
+export type Attempt = { response: string; usage?: Usage; costUsd?: number } & (
   | { ok: true; message: AssistantMessage; finish: FinishReason }
   | { ok: false; failure: ModelFailure; error: string }
 );
@@ -67,7 +69,7 @@ export interface ModelCall {
 
 export interface Model {
   ref: ModelRef;
-  /** One attempt. A failure is a result; only an abort, or an error from `sending`, throws. */
+  /** One attempt. A failure is a result; only an abort, a `Halt` or an error from `sending` throws. */
   complete(request: ModelRequest, call: ModelCall): Promise<Attempt>;
 }
 

@@ -65,6 +65,7 @@ export interface RunState {
   waiting?: EventOf<"run.waiting">;
   stopRequested: boolean;
   timedOut?: boolean;
+  halt?: EventOf<"run.halted">;
   /** Spent in the model and in tools. */
   workedMs: number;
   resumes: number;
@@ -165,6 +166,9 @@ export function apply(state: RunState | undefined, event: RunEvent): RunState {
       return { ...state, resumes: state.resumes + 1 };
     case "run.signalled":
       return signalled(state, event);
+    case "run.halted":
+      // The call that was refused had not begun.
+      return { ...state, halt: event, startedCall: undefined };
     case "run.steered":
       return withSteering({ ...state, steering: [...state.steering, event.body.input] });
     case "file.received":

@@ -1,5 +1,6 @@
 import { EVENT_VERSION, type EventOf, type RunEvent } from "../run/events.ts";
 import type { Principal } from "../run/principal.ts";
+import type { Recorded } from "../run/record.ts";
 import { closeApproval, openApproval } from "./approvals.ts";
 import { getBody, putBody } from "./bodies.ts";
 import { type Consequences, consequencesOf } from "./consequences.ts";
@@ -8,17 +9,16 @@ import { addTurn, type Remembered } from "./history.ts";
 import { takeMessage } from "./inbox.ts";
 import { assertHeld, type Lease } from "./leases.ts";
 import { enqueue, type NewOutboxEntry, type OutboxEntry } from "./outbox.ts";
+import { addRun, advanceRun } from "./run-index.ts";
 import { requestStop, type StopResult } from "./signals.ts";
 import type { Party } from "./tasks.ts";
 
-type Skeleton<Event> = Event extends RunEvent ? Omit<Event, "body"> : never;
+export type StartSkeleton = Omit<EventOf<"run.started">, "body">;
 
-export type StartSkeleton = Skeleton<EventOf<"run.started">>;
-
-export type StoredRun = { id: string; start: StartSkeleton } & (
+export type StoredRun = { id: string; start: Recorded<"run.started"> } & (
   | { whole: true; events: RunEvent[] }
-  /** Some of its text is gone, so it can be described but not continued. */
-  | { whole: false; events: Skeleton<RunEvent>[] }
+  /** Some of its text is gone or was not read, so it can be described but not continued. */
+  | { whole: false; events: Recorded[] }
 );
 
 /** An event, and all that must be committed with it or not at all. */
@@ -38,10 +38,19 @@ export interface Appended extends Partial<Consequences> {
   entries: OutboxEntry[];
 }
 
-function statusAfter(event: RunEvent): string {
-  if (event.type === "run.ended") return event.status;
-  if (event.type === "task.started" && !event.background) return "waiting";
-  return event.type === "run.waiting" || event.type === "approval.requested" ? "waiting" : "running";
+export async function addEvent(
+  sql: Sql,
+  conversation: number,
+  run: number,
+  position: number,
+  event: Recorded,
+): Promise<void> {
+  const { type, at, body, ...skeleton } = event;
+  await sql.run(
+    "INSERT INTO events (run, position, version, type, at, skeleton, body) VALUES (?, ?, ?, ?, ?, ?, ?)",
+    ...[run, position, EVENT_VERSION, type, at, JSON.stringify(skeleton)],
+    body ? await putBody(sql, conversation, body) : null,
+  );
 }
 
 export class Journal {
@@ -50,29 +59,18 @@ export class Journal {
   /** Throws unless the lease is still held. */
   append(lease: Lease, { run, position, event, takes, says = [], remembers, party }: Entry): Promise<Appended> {
     const { conversation } = lease;
-    const { type, at, body, ...skeleton } = { body: undefined, ...event };
     const beforeEffect = event.type === "tool.started" && !event.repeatable;
     return this.database.transact(beforeEffect ? "flush" : "write", async (sql) => {
       await assertHeld(sql, lease);
-      const row = await (type === "run.started"
-        ? sql.get<{ number: number }>(
-            "INSERT INTO runs (id, conversation, status, started_at, message) VALUES (?, ?, 'running', ?, ?) RETURNING number",
-            ...[run, conversation, at, takes && "message" in takes ? takes.message : 0],
-          )
-        : sql.get<{ number: number }>(
-            "UPDATE runs SET status = ?, ended_at = ? WHERE id = ? AND conversation = ? AND ended_at IS NULL RETURNING number",
-            ...[statusAfter(event), type === "run.ended" ? at : null, run, conversation],
-          ));
-      if (!row) throw new Error(`${run} is not open in this conversation.`);
-      await sql.run(
-        "INSERT INTO events (run, position, version, type, at, skeleton, body) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        ...[row.number, position, EVENT_VERSION, type, at, JSON.stringify(skeleton)],
-        body ? await putBody(sql, conversation, body) : null,
-      );
+      const number = await (event.type === "run.started"
+        ? addRun(sql, run, conversation, event, takes && "message" in takes ? takes.message : 0)
+        : advanceRun(sql, run, conversation, event));
+      if (number === undefined) throw new Error(`${run} is not open in this conversation.`);
+      await addEvent(sql, conversation, number, position, event);
       if (takes && "message" in takes) await takeMessage(sql, takes.message, run);
       if (takes && "signal" in takes) await sql.run("DELETE FROM signals WHERE id = ?", takes.signal);
-      if (type === "run.ended") await sql.run("DELETE FROM signals WHERE run = ?", row.number);
-      if (remembers) await addTurn(sql, conversation, row.number, remembers);
+      if (event.type === "run.ended") await sql.run("DELETE FROM signals WHERE run = ?", number);
+      if (remembers) await addTurn(sql, conversation, number, remembers);
       if (event.type === "approval.requested") await openApproval(sql, run, event);
       if (event.type === "approval.decided") await closeApproval(sql, event);
       const entries: OutboxEntry[] = [];
@@ -110,7 +108,8 @@ interface EventRow {
   body: string | null;
 }
 
-export async function readRun(sql: Sql, id: string): Promise<StoredRun | undefined> {
+/** Without `requests`, the raw requests are left unread: each is as large as the whole context. */
+export async function readRun(sql: Sql, id: string, { requests = true } = {}): Promise<StoredRun | undefined> {
   const rows = await sql.all<EventRow>(
     `SELECT conversation, version, type, at, skeleton, body FROM runs JOIN events ON events.run = runs.number
      WHERE runs.id = ? ORDER BY position`,
@@ -120,7 +119,8 @@ export async function readRun(sql: Sql, id: string): Promise<StoredRun | undefin
   let whole = true;
   for (const { conversation, version, type, at, skeleton, body: ref } of rows) {
     if (version > EVENT_VERSION) throw new Error(`${id} was written by a newer version of picoclaw-ts.`);
-    const body = ref === null ? undefined : await getBody<object>(sql, conversation, ref);
+    const unread = ref === null || (type === "model.requested" && !requests);
+    const body = unread ? undefined : await getBody<object>(sql, conversation, ref);
     whole &&= ref === null || body !== undefined;
     events.push({ type, at, ...JSON.parse(skeleton), ...(body && { body }) });
   }

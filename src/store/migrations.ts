@@ -1,7 +1,10 @@
-import type { Database } from "./database.ts";
+import type { Database, Sql } from "./database.ts";
+import { indexOlderRuns } from "./run-index.ts";
+
+type Step = string | ((sql: Sql) => Promise<void>);
 
 /** A migration's number is its place here, from 1. Once released, one is never edited: add another. */
-const MIGRATIONS: readonly (readonly string[])[] = [
+const MIGRATIONS: readonly (readonly Step[])[] = [
   [
     `CREATE TABLE conversations (
       id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -205,6 +208,36 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     "CREATE INDEX outbox_by_conversation ON outbox (conversation)",
     "CREATE INDEX jobs_due ON jobs (next_run_at)",
   ],
+  [
+    "ALTER TABLE runs ADD COLUMN mode TEXT NOT NULL DEFAULT 'live'",
+    "ALTER TABLE runs ADD COLUMN cause TEXT NOT NULL DEFAULT 'message'",
+    "ALTER TABLE runs ADD COLUMN agent_id TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE runs ADD COLUMN reply_channel TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE runs ADD COLUMN reply_chat TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE runs ADD COLUMN principal TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE runs ADD COLUMN source TEXT",
+    "ALTER TABLE runs ADD COLUMN prompt_version TEXT",
+    "ALTER TABLE runs ADD COLUMN spent_usd DOUBLE PRECISION",
+    "ALTER TABLE runs ADD COLUMN imported_at INTEGER",
+    indexOlderRuns,
+    "CREATE INDEX runs_by_status ON runs (status, number) WHERE status <> 'completed'",
+    "CREATE INDEX runs_by_mode ON runs (mode, number) WHERE mode <> 'live'",
+    "CREATE INDEX runs_by_source ON runs (source) WHERE source IS NOT NULL",
+    "CREATE INDEX runs_priced ON runs (agent_id, number) WHERE spent_usd IS NOT NULL",
+    "CREATE INDEX outbox_by_run ON outbox (run)",
+    `CREATE TABLE keys (
+      name TEXT PRIMARY KEY,
+      scope TEXT NOT NULL,
+      digest TEXT NOT NULL UNIQUE,
+      created_at INTEGER NOT NULL
+    )`,
+    `CREATE TABLE spending (
+      day INTEGER NOT NULL,
+      payer TEXT NOT NULL,
+      usd DOUBLE PRECISION NOT NULL,
+      PRIMARY KEY (day, payer)
+    )`,
+  ],
 ];
 
 /** One transaction under the write lock, so processes that start together migrate once. */
@@ -218,9 +251,9 @@ export function migrate(database: Database): Promise<void> {
         `it has format ${version}, and this version reads up to ${MIGRATIONS.length}. Upgrade picoclaw-ts`,
       );
     }
-    for (const [index, statements] of MIGRATIONS.entries()) {
+    for (const [index, steps] of MIGRATIONS.entries()) {
       if (index < version) continue;
-      for (const statement of statements) await sql.run(statement);
+      for (const step of steps) await (typeof step === "string" ? sql.run(step) : step(sql));
       await sql.run("INSERT INTO migrations (version, applied_at) VALUES (?, ?)", index + 1, Date.now());
     }
   });

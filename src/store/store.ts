@@ -8,6 +8,7 @@ import { Imports } from "./imports.ts";
 import { Inbox } from "./inbox.ts";
 import { Jobs } from "./jobs.ts";
 import { Journal } from "./journal.ts";
+import { Keys } from "./keys.ts";
 import { migrate } from "./migrations.ts";
 import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
@@ -17,6 +18,7 @@ import { Retention } from "./retention.ts";
 import { SqliteDatabase, tryLock } from "./sqlite.ts";
 import { Summaries } from "./summaries.ts";
 import { Tasks } from "./tasks.ts";
+import { Traces } from "./traces.ts";
 
 /** Whole operations only: no transaction is ever open outside this folder. */
 export interface Store {
@@ -34,6 +36,8 @@ export interface Store {
   jobs: Jobs;
   imports: Imports;
   retention: Retention;
+  traces: Traces;
+  keys: Keys;
   close(): Promise<void>;
 }
 
@@ -62,6 +66,8 @@ export async function openStore(folder: string, seat: string): Promise<Store | u
       jobs: new Jobs(database),
       imports: new Imports(database),
       retention: new Retention(database),
+      traces: new Traces(database),
+      keys: new Keys(database),
       close: () => database.close().finally(unlock),
     };
   } catch (error) {

@@ -30,7 +30,11 @@ const arrival = (messageId, bot = "bot") => ({
   body: { text: messageId, senderName: "" },
 });
 
-const started = { run: "run-1", position: 0, event: { type: "run.started", at: 1, body: {} }, takes: { message: 1 } };
+const start = {
+  ...{ type: "run.started", at: 1, agentId: "main", trigger: { kind: "message" }, body: { prompt: [] } },
+  ...{ principal: { id: "t:1", trust: "member" }, replyTo: { channel: "t", chat: "1" } },
+};
+const started = { run: "run-1", position: 0, event: start, takes: { message: 1 } };
 
 test("any body comes back exactly", async ({ folder }) => {
   const write = await databaseIn(folder);

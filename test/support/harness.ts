@@ -25,6 +25,8 @@ class Site {
 
   constructor(folder, telegram, model, port) {
     Object.assign(this, { folder, telegram, model, port });
+    // Below every port that `freePort` hands out.
+    this.debugPort = port - 10_000;
     this.platforms = [telegram];
     this.home = join(folder, "home");
     this.workspace = join(this.home, "workspace");
@@ -74,7 +76,11 @@ class Site {
   }
 
   spawn(args, { env, node = [] } = {}) {
-    const listening = { PICOCLAW_GATEWAY_HOST: "127.0.0.1", PICOCLAW_GATEWAY_PORT: String(this.port) };
+    const listening = {
+      PICOCLAW_GATEWAY_HOST: "127.0.0.1",
+      PICOCLAW_GATEWAY_PORT: String(this.port),
+      PICOCLAW_DEBUG_PORT: String(this.debugPort),
+    };
     const child = spawn(process.execPath, [...node, COMMAND, ...args], {
       cwd: this.folder,
       // Whether this machine has bubblewrap must not change a result. test/sandbox switches it back on.

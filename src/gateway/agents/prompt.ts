@@ -1,6 +1,7 @@
 import { HEARTBEAT, IDENTITY, JOB, part, summaryPart, TASK } from "../../agent/prompt.ts";
 import type { Cause } from "../../run/causes.ts";
 import type { PromptPart } from "../../run/events.ts";
+import { INSTRUCTIONS } from "../../run/record.ts";
 import type { Skill } from "../../workspace/skills.ts";
 import { bounded, type Instructions, type Page, type Workspace } from "../../workspace/workspace.ts";
 
@@ -30,8 +31,10 @@ const RUNTIME = part(
   `The gateway runs on ${process.platform} (${process.arch}), in the time zone of <runtime_context>.`,
 );
 
-const pagesPart = (name: string, pages: readonly Page[]): PromptPart[] =>
-  pages.length > 0 ? [part(name, pages.map(({ file, text }) => `## ${file}\n\n${text}`).join("\n\n"))] : [];
+export function pagesPart(name: string, pages: readonly Page[]): PromptPart[] {
+  const text = pages.map(({ file, text }) => `## ${file}\n\n${text}`).join("\n\n");
+  return pages.length > 0 ? [part(name, text, pages.map(({ file }) => file).join(", "))] : [];
+}
 
 const tag = (name: string, text: string): string =>
   `<${name}>${text.replaceAll("&", "&amp;").replaceAll("<", "&lt;")}</${name}>`;
@@ -54,11 +57,13 @@ export async function promptOf(briefing: Briefing): Promise<PromptPart[]> {
   return [
     IDENTITY,
     part("workspace", `Your workspace is ${root}. Relative paths start there.${guest ? "" : ` ${MEMORY_RULE}`}`),
-    ...pagesPart("instructions", instructions.pages),
+    ...pagesPart(INSTRUCTIONS, instructions.pages),
     ...pagesPart("soul", await workspace.pages("SOUL.md")),
     // A guest can open none of the workspace's files, and is told nothing that is about its members.
     ...(guest ? [] : [...pagesPart("user", await workspace.pages("USER.md")), ...catalogue(skills)]),
-    ...whole.map(({ name, body }) => part(`skill:${name}`, `## Skill: ${name}\n\n${bounded(body)}`)),
+    ...whole.map(({ name, body, location }) =>
+      part(`skill:${name}`, `## Skill: ${name}\n\n${bounded(body)}`, location),
+    ),
     ...(colleagues.length > 0
       ? [part("agents", `Other agents that you can give tasks to:\n${colleagues.join("\n")}`)]
       : []),

@@ -23,6 +23,9 @@ const ENDINGS: Readonly<Record<EventOf<"run.ended">["reason"], string>> = {
   text_lost: "was interrupted, and its text was lost",
   time_limit: "ran out of time",
   command_failed: "failed at its command",
+  cost_limit: "reached a cost limit",
+  replay_refused: "was refused a step",
+  unfinished: "was cut off",
   stopped: "was stopped",
 };
 
