@@ -1,5 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { rm } from "node:fs/promises";
 import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
 import { build } from "esbuild";
 
 // The AI SDK uses zod in a way that keeps all of it, every locale included. Were its copy shared with ours, all of
@@ -34,3 +36,16 @@ await build({
   },
   logLevel: "warning",
 });
+
+// A file of its own, unminified, since other people's programs import it and step through it.
+await build({
+  entryPoints: { client: "src/client/index.ts" },
+  outdir: "dist",
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  logLevel: "warning",
+});
+const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
+execFileSync(process.execPath, [tsc, "--project", "tsconfig.client.json"], { stdio: "inherit" });

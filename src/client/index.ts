@@ -1,0 +1,22 @@
+import { DebugApi } from "./api.ts";
+import { localToken } from "./token.ts";
+
+export { OcdtError } from "./api.ts";
+export type * from "./types.ts";
+
+export interface OcdtOptions {
+  /** `localhost` if left out. */
+  host?: string;
+  /** 7887 if left out. */
+  port?: number;
+  /** `debug.token` or a named key. If left out, `OCDT_TOKEN`, and then the file that the gateway has generated. */
+  token?: string;
+}
+
+export class OcdtClient extends DebugApi {
+  constructor({ host = "localhost", port = 7887, token }: OcdtOptions = {}) {
+    const bare = host.replace(/^\[(.*)\]$/, "$1");
+    // Looked up at each request, so a client may be made before the gateway's first start.
+    super(`http://${bare.includes(":") ? `[${bare}]` : bare}:${port}`, () => token ?? localToken());
+  }
+}

@@ -1,0 +1,22 @@
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { codeOf } from "../text/errors.ts";
+
+/** Under `data`, which no tool can read. */
+export const tokenFile = (home: string): string => join(home, "data", "debug-token");
+
+export function savedToken(home: string): string | undefined {
+  try {
+    return readFileSync(tokenFile(home), "utf8").trim() || undefined;
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
+
+/** The token of this user's own gateway. */
+export function localToken(env: Record<string, string | undefined> = process.env): string | undefined {
+  const home = (env.PICOCLAW_HOME?.trim() || "~/.picoclaw").replace(/^~(?=$|[/\\])/, homedir);
+  return env.OCDT_TOKEN?.trim() || savedToken(home);
+}
