@@ -48,4 +48,4 @@ await build({
   logLevel: "warning",
 });
 const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
-execFileSync(process.execPath, [tsc, "--project", "tsconfig.client.json"], { stdio: "inherit" });
+execFileSync(process.execPath, [tsc, "--project", "src/client"], { stdio: "inherit" });

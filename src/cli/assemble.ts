@@ -6,7 +6,7 @@ import type { Attachment } from "../gateway/attachment.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import type { View } from "../gateway/recorder.ts";
 import type { Model } from "../run/model.ts";
-import { openStore } from "../store/store.ts";
+import { openStore, type Store } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
 import { sharedSkills } from "../workspace/skills.ts";
 import { mcpOf } from "./mcp/source.ts";
@@ -25,11 +25,17 @@ interface Plan {
   views?: readonly View[];
 }
 
+export interface Assembled {
+  roster: Roster;
+  store: Store;
+  bus: LocalBus;
+}
+
 /** Builds a gateway on the home's store, hands it to `use` unstarted, and shuts it down whatever happens. */
 export async function withGateway(
   setup: Setup,
   { model, channels, remote, seat, views }: Plan,
-  use: (gateway: Gateway, bus: LocalBus) => Promise<void>,
+  use: (gateway: Gateway, assembled: Assembled) => Promise<void>,
 ): Promise<void> {
   const { config, home, env, masker, log } = setup;
   const store = await openStore(join(home, "data"), seat.name);
@@ -74,7 +80,7 @@ export async function withGateway(
       log,
       views,
     });
-    await use(gateway, bus).finally(() => gateway.stop());
+    await use(gateway, { roster, store, bus }).finally(() => gateway.stop());
   } finally {
     await Promise.allSettled(toClose.map((each) => each.close()));
     await store.close();

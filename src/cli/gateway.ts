@@ -4,6 +4,7 @@ import { unconfiguredModel } from "../models/unconfigured.ts";
 import { serveHealth } from "../server/health.ts";
 import { signalled, withGateway } from "./assemble.ts";
 import { accessWarnings, attach } from "./channels.ts";
+import { DebugService } from "./debug-service.ts";
 import { defaultModel, noModelError, setUp } from "./setup.ts";
 
 interface Flags {
@@ -37,11 +38,15 @@ export async function gatewayCommand(flags: Flags): Promise<void> {
     name: "gateway",
     whenTaken: `Another gateway is running in ${home}. Stop it, or give this one its own PICOCLAW_HOME.`,
   };
-  await withGateway(setup, { model, channels, remote: true, seat }, async (gateway) => {
+  const debug = new DebugService(setup);
+  const plan = { model, channels: [...channels, debug.attachment], remote: true, seat, views: [debug.view] };
+  await withGateway(setup, plan, async (gateway, assembled) => {
     const endpoints = channels.flatMap(({ channel }) => channel.endpoint ?? []);
     const server = await serveHealth(config.gateway.host, config.gateway.port, () => gateway.statuses.all, endpoints);
+    const debugServer = await debug.listen(assembled);
     for (const warning of accessWarnings(setup)) log.warn(warning);
     log.setLevel(config.gateway.log_level);
+    if (debugServer) log.for("debug").info(`The debug service listens on ${debugServer.address}`);
     await gateway.start();
     await Promise.race([gateway.statuses.reported, sleep(CONNECT_WAIT_MS), stopping]);
     const failures = Object.values(gateway.statuses.all).flatMap((status) =>
@@ -54,6 +59,7 @@ export async function gatewayCommand(flags: Flags): Promise<void> {
     );
     await stopping;
     server.close();
+    debugServer?.close();
     log.info("Shutting down");
   });
 }

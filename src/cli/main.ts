@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, Option } from "commander";
+import { SCOPES } from "../store/keys.ts";
 import { escapeControls } from "../text/controls.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
 import { addMcpCommands } from "./mcp/commands.ts";
@@ -105,6 +106,26 @@ pairing
   .command("revoke <who>")
   .description("undo a pairing or withdraw a code, given the code, the id or <channel>:<id>")
   .action(async (who) => (await import("./pairing.ts")).revokeCommand(who));
+
+const keys = program.command("keys").description("manage the debug service's named keys");
+
+keys
+  .command("add <name>")
+  .description("make a key, and print it once")
+  .addOption(new Option("--scope <scope>", "what it may do").choices(SCOPES).default("read"))
+  .option("--json", "print JSON")
+  .action(async (name, flags) => (await import("./keys.ts")).addCommand(name, flags));
+
+keys
+  .command("list")
+  .description("show the keys' names and scopes")
+  .option("--json", "print JSON")
+  .action(async (flags) => (await import("./keys.ts")).listCommand(flags));
+
+keys
+  .command("revoke <name>")
+  .description("make a key useless at once")
+  .action(async (name) => (await import("./keys.ts")).revokeCommand(name));
 
 program
   .command("version")

@@ -58,8 +58,9 @@ export function modelsOf(setup: Setup, usual: Model): Models {
     names: [...new Set([usual.ref.name, ...listed])].filter(
       (name) => name && (name !== voice || name === usual.ref.name),
     ),
-    named(name) {
-      const [{ ref } = usual] = poolOf(name);
+    only: (name, via) => lineupOf([poolOf(name, via)]),
+    named(name, via) {
+      const [{ ref } = usual] = poolOf(name, via);
       return { ...ref, route: undefined };
     },
     usable: (name) => unlessBroken(`The model ${name}`, name, () => models.named(name)),

@@ -40,7 +40,7 @@ export async function withTerminalChat(
   await withGateway(
     setup,
     { model, channels: [attachment], remote: false, seat, views: [runs.view] },
-    async (gateway, bus) => {
+    async (gateway, { bus }) => {
       const leave = new AbortController();
       let asking = false;
       // Ctrl+C stops the turn if there is one, and otherwise leaves.

@@ -17,4 +17,6 @@ export interface Attachment {
   streaming?: StreamingSettings;
   /** Nobody is there to answer a request for approval. */
   unattended?: boolean;
+  /** It connects to nothing, and so has no health to report. */
+  internal?: boolean;
 }

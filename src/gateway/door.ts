@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { Inbound, Sender } from "../channels/link.ts";
 import type { Logger } from "../log/logger.ts";
-import { OPERATOR, type Principal, STRANGER } from "../run/principal.ts";
+import { keyOf, OPERATOR, type Principal, STRANGER } from "../run/principal.ts";
 import type { OutboxEntry } from "../store/outbox.ts";
 import type { Store } from "../store/store.ts";
 import { clip } from "../text/clip.ts";
@@ -57,7 +57,10 @@ export class Door {
   }
 
   /** Whether someone who was admitted still has that trust. A turn can wait through a revocation, or a restart. */
-  async stillAdmits({ id, trust }: Principal): Promise<boolean> {
+  async stillAdmits(principal: Principal): Promise<boolean> {
+    const { id, trust } = principal;
+    const key = keyOf(principal);
+    if (key) return (await this.parts.store.keys.list()).some(({ name }) => name === key);
     const { channel, allowFrom } = this.attachment;
     if (id === OPERATOR.id) return true;
     if (id === STRANGER.id) return namesNobodyOrAll(allowFrom);

@@ -5,6 +5,7 @@ import type { Link } from "../channels/link.ts";
 import { atMost } from "../channels/waiting.ts";
 import type { Logger } from "../log/logger.ts";
 import type { Store } from "../store/store.ts";
+import { OFFSTAGE } from "../store/traces.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Masker } from "../text/mask.ts";
 import type { Roster } from "./agents/roster.ts";
@@ -30,7 +31,7 @@ export interface GatewayParts {
   bus: Bus;
   channels: readonly Attachment[];
   maxParallelTurns: number;
-  /** Whether this process does what goes by the clock: jobs, the heartbeat and deleting old traces. */
+  /** Whether this process does what goes by the clock: jobs, the heartbeat and deleting old traces. It also resumes forks. */
   schedules: boolean;
   masker: Masker;
   log: Logger;
@@ -60,7 +61,7 @@ export class Gateway {
     // Every call in flight listens to one of them.
     setMaxListeners(0, this.#delivering.signal, this.#listening.signal);
     this.statuses = new Statuses(
-      channels.map(({ channel }) => channel.name),
+      channels.flatMap(({ channel, internal }) => (internal ? [] : channel.name)),
       log.for("channels"),
       masker,
     );
@@ -80,13 +81,14 @@ export class Gateway {
       ]),
     );
     const closeProgress = (run: string): Promise<void> => this.#closeProgress(run, false);
-    const watching = [feedbackView(announce, masker), logView(log, masker), ...views];
+    const watching = { feedback: feedbackView(announce, masker), views: [logView(log, masker), ...views] };
     bus.work(
       maxParallelTurns,
-      turnHandler({ roster, store, bus, venues, views: watching, publish: announce, masker, log, closeProgress }),
+      turnHandler({ roster, store, bus, venues, ...watching, publish: announce, masker, log, closeProgress }),
     );
     for (const venue of venues.values()) this.#listen(venue);
     if (!this.parts.schedules) return;
+    for (const fork of await store.conversations.withWork(OFFSTAGE)) await bus.wake(fork);
     const { signal } = this.#listening;
     this.#listeners.push(new Scheduler({ roster, store, bus, venues, masker, log: log.for("cron") }).run(signal));
     const days = roster.config.debug.trace_retention_days;

@@ -55,15 +55,17 @@ export class Recorder {
   }
 
   async record(
-    happened: NewEvent,
+    happened: NewEvent & Pick<RunEvent, "replayed">,
     { takes, forward }: { takes?: Entry["takes"]; forward?: Forward } = {},
   ): Promise<void> {
     const { journal, sayings, announce } = this.recording;
     const event = { ...happened, at: Date.now() };
     const state = apply(this.#state, event);
+    // A fork leaves no history, and nobody waits for its end.
+    const real = !state.start.replay;
     // In the commit that ends the run, so that no crash can leave it ended and unanswered, or answered and forgotten.
-    const turn = event.type === "run.ended" ? turnOf(state) : undefined;
-    const handsOn = event.type === "run.ended" || event.type === "task.started";
+    const turn = real && event.type === "run.ended" ? turnOf(state) : undefined;
+    const handsOn = real && (event.type === "run.ended" || event.type === "task.started");
     const appended = await journal.append(this.lease, {
       run: this.id,
       position: this.#position,

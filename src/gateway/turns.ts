@@ -18,7 +18,7 @@ import { inputOf } from "./agents/input.ts";
 import { historyBytes } from "./agents/limits.ts";
 import type { Roster } from "./agents/roster.ts";
 import { fetchFile } from "./files.ts";
-import { Recorder, type Recording } from "./recorder.ts";
+import { Recorder, type Recording, type View } from "./recorder.ts";
 import { lastWords, sayingsOn } from "./sayings.ts";
 import { orderSummary } from "./summariser.ts";
 import type { Venue } from "./venue.ts";
@@ -26,6 +26,8 @@ import type { Venue } from "./venue.ts";
 const RETRY_AFTER_FAULT_MS = 5000;
 
 interface Parts extends Pick<Recording, "views"> {
+  /** The view that shows a run to its chat. */
+  feedback: View;
   roster: Roster;
   publish(entry: OutboxEntry): void;
   store: Store;
@@ -47,6 +49,7 @@ export function turnHandler({
   store,
   bus,
   venues,
+  feedback,
   views,
   publish,
   masker,
@@ -63,8 +66,8 @@ export function turnHandler({
 
   async function endWithoutText(lease: TakenLease, { id, start, events }: StoredRun): Promise<undefined> {
     const event = { ...textLost(), at: Date.now() };
-    const party = { start, lineage: lineageOf(start, lease.conversationKey), taints: [] };
-    const says = lastWords(start, event);
+    const party = start.replay ? undefined : { start, lineage: lineageOf(start, lease.conversationKey), taints: [] };
+    const says = start.replay ? [] : lastWords(start, event);
     const appended = await store.journal.append(lease, { run: id, position: events.length, event, says, party });
     await closeProgress(id);
     await announce(appended);
@@ -139,11 +142,20 @@ export function turnHandler({
     const { lease, work } = claim;
     const stored = work.kind === "open-run" ? work.run : undefined;
     if (stored && !stored.whole) return endWithoutText(lease, stored);
+    if (stored?.start.replay) {
+      const { advanceFork } = await import("./forks/advance.ts");
+      return advanceFork(lease, stored, stored.start.replay, { roster, store, masker, views }, signal);
+    }
     const name = (work.kind === "message" ? work.message : work.run.start).replyTo.channel;
     const venue = venues.get(name);
     if (!venue) throw new Error(`The channel ${name} is not running here.`);
     const { channel } = venue.attachment;
-    const recording = { journal: store.journal, views, announce, sayings: sayingsOn(channel, masker) };
+    const recording = {
+      journal: store.journal,
+      views: [feedback, ...views],
+      announce,
+      sayings: sayingsOn(channel, masker),
+    };
     const recorder = new Recorder(recording, lease, stored?.id ?? newRunId(), stored?.events ?? []);
     const run: Run = {
       get state() {

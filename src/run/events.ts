@@ -80,6 +80,9 @@ export interface ReplaySettings {
   /** By tool name, with `*` for the others. */
   policies: Record<string, ToolPolicy>;
   promptVersion?: string;
+  /** The configured model whose address and keys serve one that has no entry. */
+  via?: string;
+  maxCostUsd?: number;
   /** The source's. A fork has nobody to ask, so it only reads from them which calls would have waited. */
   approval?: ApprovalSettings;
 }
@@ -105,7 +108,7 @@ export interface RunStarted {
   source?: { kind: "parent" | "fork"; run: string; position: number };
   replay?: ReplaySettings;
   origin?: Origin;
-  /** The named key of the debug service that started it. */
+  /** The named key that asked for a fork. The principal stays the source's, whose authority its tools have. */
   key?: string;
   replyTo: Address;
   /** Absent when the chat is not shown tool calls. */

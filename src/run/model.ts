@@ -96,8 +96,10 @@ export interface Models {
   names: readonly string[];
   /** The command line has chosen, which overrides every other choice. */
   fixed?: boolean;
-  /** Throws, with the cause, if it cannot be used. */
-  named(name: string): ModelRef;
+  /** Throws, with the cause, if it cannot be used. A bare id with no entry borrows the address and keys of `via`. */
+  named(name: string, via?: string): ModelRef;
+  /** That one and no other. Throws likewise. */
+  only(name: string, via?: string): Lineup;
   /** The same, but the cause goes to the log, once. */
   usable(name: string): ModelRef | undefined;
   /** Leaves out those that cannot be used. If that is all of them, the default model stands in. */

@@ -27,6 +27,13 @@ export function samePlace(a: Address, b: Address): boolean {
 /** Whoever has this machine's command line and files. */
 export const OPERATOR: Principal = { id: "operator", trust: "member" };
 
+const KEY = "key:";
+
+/** Whoever holds a named key of the debug service. */
+export const keyHolder = (name: string): Principal => ({ id: KEY + name, trust: "member" });
+
+export const keyOf = ({ id }: Principal): string | undefined => (id.startsWith(KEY) ? id.slice(KEY.length) : undefined);
+
 /** Whoever made a job that PicoClaw ran for anyone, in a chat that names no one person. */
 export const STRANGER: Principal = { id: "unknown", trust: "guest" };
 

@@ -69,6 +69,8 @@ export interface Tool extends ToolSpec {
   looks?: readonly string[];
   /** Set if its results hold what anyone on the web could have written. */
   brings?: "web";
+  /** Set if it brings about other runs, now or later. */
+  defers?: boolean;
   run(args: JsonObject, context: ToolContext): Promise<ToolResult>;
 }
 

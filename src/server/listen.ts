@@ -12,7 +12,12 @@ export interface Listening {
 }
 
 /** Listens on every address of the host: clients disagree on whether `localhost` is IPv4 or IPv6. */
-export async function listenOn(host: string, wantedPort: number, create: () => Server): Promise<Listening> {
+export async function listenOn(
+  host: string,
+  wantedPort: number,
+  create: () => Server,
+  section = "gateway",
+): Promise<Listening> {
   const servers: Server[] = [];
   let port = wantedPort;
   const address = (): string => `${host.includes(":") ? `[${host}]` : host}:${port}`;
@@ -36,7 +41,9 @@ export async function listenOn(host: string, wantedPort: number, create: () => S
   } catch (error) {
     close();
     const cause = codeOf(error) === "EADDRINUSE" ? "the port is in use" : messageOf(error);
-    throw new Error(`Cannot listen on ${address()}: ${cause}. Change gateway.host or gateway.port.`);
+    throw new Error(`Cannot listen on ${address()}: ${cause}. Change ${section}.host or ${section}.port.`, {
+      cause: error,
+    });
   }
   return { address: address(), close };
 }

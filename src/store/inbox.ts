@@ -13,6 +13,8 @@ export interface InboxText {
   taints?: Taint[];
   /** More for the message's runtime context. */
   context?: Record<string, string>;
+  /** What a caller of the debug service has asked for, for this message alone. */
+  wishes?: { model?: string; noTools?: boolean };
 }
 
 /** Set on a message that the gateway has written itself. */

@@ -15,6 +15,7 @@ export interface TaskOptions {
 
 /** Starting a task changes nothing by itself, and each of the task's own calls passes the same guards as its caller's. */
 const HARMLESS = { reach: "own_chat", repeatable: true } as const;
+const STARTS_A_RUN = { ...HARMLESS, defers: true } as const;
 
 const task = string("All that it needs to know. It sees nothing of this conversation.").check(z.regex(/\S/));
 const label = z.optional(string("A short name for it."));
@@ -31,7 +32,7 @@ function assigned({ agentId: own, others }: TaskOptions, { agentId, ...rest }: A
 export function spawnTool(options: TaskOptions): Tool {
   const { tasks, maxConcurrent } = options;
   return defineTool({
-    ...HARMLESS,
+    ...STARTS_A_RUN,
     name: "spawn",
     description: "Start a long task in the background. Returns at once; the result comes later as a message.",
     parameters: { task, label, agent_id: z.optional(string("Another agent to do it.")) },
@@ -48,7 +49,7 @@ export function spawnTool(options: TaskOptions): Tool {
 
 export function subagentTool(options: TaskOptions): Tool {
   return defineTool({
-    ...HARMLESS,
+    ...STARTS_A_RUN,
     name: "subagent",
     description: "Have a fresh copy of yourself do a task, and wait for its result.",
     parameters: { task, label },
@@ -58,7 +59,7 @@ export function subagentTool(options: TaskOptions): Tool {
 
 export function delegateTool(options: TaskOptions): Tool {
   return defineTool({
-    ...HARMLESS,
+    ...STARTS_A_RUN,
     name: "delegate",
     description: "Have another agent do a task, and wait for its result.",
     parameters: { agent_id: string(`One of ${options.others.join(", ")}.`), task },

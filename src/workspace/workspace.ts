@@ -77,6 +77,18 @@ export class Workspace {
     return found ?? { pages: await this.pages("AGENTS.md", "IDENTITY.md"), skills: [] };
   }
 
+  /** Other instructions that a replay may try. A copy of AGENT.md will do: its front matter is passed over. */
+  async promptVersion(version: string): Promise<Page[]> {
+    const file = `prompts/${version}.md`;
+    const text = await this.#reader.read(
+      join(this.root, file),
+      this.root,
+      async (whole) => (await withFrontMatter(whole)).body,
+    );
+    if (text instanceof Error) throw new Error(`${file} cannot be read. ${text.message}`);
+    return text === undefined ? [] : [{ file, text: bounded(text) }];
+  }
+
   /** Those that exist and are not empty. */
   async pages(...files: string[]): Promise<Page[]> {
     const pages: Page[] = [];

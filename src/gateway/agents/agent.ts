@@ -6,7 +6,7 @@ import { SUMMARY_INSTRUCTIONS } from "../../agent/summary.ts";
 import type { AgentConfig } from "../../config/agents.ts";
 import type { Config } from "../../config/schema.ts";
 import { type Cause, hasHistory, lineageOf } from "../../run/causes.ts";
-import type { RunSettings, RunStarted } from "../../run/events.ts";
+import type { PromptPart, RunSettings, RunStarted } from "../../run/events.ts";
 import { newCallId } from "../../run/ids.ts";
 import type { Message } from "../../run/messages.ts";
 import type { ModelRef, Models } from "../../run/model.ts";
@@ -23,7 +23,7 @@ import { EMPTY_KIT, type Equipment, type Kit } from "./equipment.ts";
 import { inputOf } from "./input.ts";
 import { ModelChoice } from "./model-choice.ts";
 import { presentationOf } from "./presentation.ts";
-import { promptOf } from "./prompt.ts";
+import { type Briefing, promptOf } from "./prompt.ts";
 
 const MAX_STEERING = 10;
 
@@ -81,12 +81,15 @@ export class Agent {
     const history = past.turns.map(({ trust, messages }) =>
       guest && trust === "member" ? visiblePart(messages) : messages,
     );
-    const root = guest ? await this.#guestFolder(lineage.home) : this.workspace.root;
+    const root = await this.rootFor(principal, lineage.home);
     const instructions = await this.workspace.instructions();
     const { tools, hidden, withheld, note } = await this.#kit(message, instructions, signal);
     const command = cause.kind === "job" && cause.command;
     // Another agent's task runs on that agent's model, whatever the chat has chosen for its own.
-    const chat = cause.kind === "task" && cause.parent.agentId !== this.id ? undefined : preferences.model;
+    const chat =
+      cause.kind === "task" && cause.parent.agentId !== this.id
+        ? undefined
+        : (body?.wishes?.model ?? preferences.model);
     const revealed = Object.fromEntries(Object.entries(past.revealed).filter(([name]) => hidden.includes(name)));
     return {
       type: "run.started",
@@ -111,15 +114,14 @@ export class Agent {
       body: {
         root,
         tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
-        prompt:
-          cause.kind === "summary"
-            ? [part("summariser", SUMMARY_INSTRUCTIONS)]
-            : await promptOf({
-                ...{ workspace: this.workspace, instructions, root, guest, cause: cause.kind, toolsNote: note },
-                active: [...this.parts.profile.skills, ...instructions.skills],
-                colleagues: await Promise.all(this.parts.colleagues().map((other) => other.#introduction())),
-                summary: past.summary?.text,
-              }),
+        prompt: await this.#prompt({
+          instructions,
+          root,
+          guest,
+          cause: cause.kind,
+          toolsNote: note,
+          summary: past.summary?.text,
+        }),
         history,
         input: inputOf(message),
         files: body?.files,
@@ -130,9 +132,39 @@ export class Agent {
     };
   }
 
-  async #kit({ principal, errand }: InboxMessage, instructions: Instructions, signal: AbortSignal): Promise<Kit> {
+  /** The prompt that a past run would get from today's files. What it was told of its tools and its past stays. */
+  async promptNow({ principal, trigger, body }: RunStarted, root: string): Promise<PromptPart[]> {
+    const recorded = (wanted: string): PromptPart[] => body.prompt.filter(({ name }) => name === wanted);
+    const prompt = await this.#prompt({
+      ...{ root, guest: this.#authority(principal) === "guest", cause: trigger.kind },
+      instructions: await this.workspace.instructions(),
+      toolsNote: recorded("mcp")[0]?.text ?? "",
+    });
+    return [...prompt, ...recorded("summary")];
+  }
+
+  /** Where a run's tools work. A guest has a folder for each conversation. */
+  async rootFor(principal: Principal, home: string): Promise<string> {
+    if (this.#authority(principal) === "member") return this.workspace.root;
+    const folder = join(this.parts.guests, home);
+    // If this fails, the tools that need the folder say so; a chat that needs none should still be answered.
+    await mkdir(folder, { recursive: true, mode: 0o700 }).catch(() => {});
+    return folder;
+  }
+
+  async #prompt(briefing: Omit<Briefing, "workspace" | "active" | "colleagues">): Promise<PromptPart[]> {
+    if (briefing.cause === "summary") return [part("summariser", SUMMARY_INSTRUCTIONS)];
+    return promptOf({
+      ...briefing,
+      workspace: this.workspace,
+      active: [...this.parts.profile.skills, ...briefing.instructions.skills],
+      colleagues: await Promise.all(this.parts.colleagues().map((other) => other.#introduction())),
+    });
+  }
+
+  async #kit({ principal, errand, body }: InboxMessage, instructions: Instructions, signal: AbortSignal): Promise<Kit> {
     const { equipment } = this.parts;
-    if (errand?.cause.kind === "summary") return EMPTY_KIT;
+    if (errand?.cause.kind === "summary" || body?.wishes?.noTools) return EMPTY_KIT;
     if (errand?.cause.kind === "job" && errand.cause.command) return equipment.forCommand;
     return equipment.kit(this.#authority(principal), errand?.lineage.depth ?? 0, instructions, signal);
   }
@@ -149,13 +181,6 @@ export class Agent {
       maxUpload: Math.min(defaults.max_media_size, attachment.channel.files?.maxUpload ?? 0),
       timeLimitMs: task ? Math.round(defaults.subturn.default_timeout_minutes * 60_000) : undefined,
     };
-  }
-
-  async #guestFolder(home: string): Promise<string> {
-    const folder = join(this.parts.guests, home);
-    // If this fails, the tools that need the folder say so; a chat that needs none should still be answered.
-    await mkdir(folder, { recursive: true, mode: 0o700 }).catch(() => {});
-    return folder;
   }
 
   async #introduction(): Promise<string> {

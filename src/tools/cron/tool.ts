@@ -106,6 +106,7 @@ export function cronTool(options: CronOptions): Tool {
     name: "cron",
     description: "Schedule reminders and recurring work for this chat, and manage them.",
     reach: "service",
+    defers: true,
     repeatable: false,
     looks: ["list", "get"],
     parameters,

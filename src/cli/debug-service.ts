@@ -1,0 +1,60 @@
+import { createServer, type RequestListener } from "node:http";
+import { API_CHANNEL, apiChannel } from "../channels/api/channel.ts";
+import { DEBUG_PORT } from "../config/schema.ts";
+import { LiveFeed } from "../debug/live.ts";
+import type { Attachment } from "../gateway/attachment.ts";
+import type { View } from "../gateway/recorder.ts";
+import { type Listening, listenOn } from "../server/listen.ts";
+import { codeOf, messageOf } from "../text/errors.ts";
+import type { Assembled } from "./assemble.ts";
+import { debugToken } from "./debug-token.ts";
+import type { Setup } from "./setup.ts";
+import { VERSION } from "./version.ts";
+
+/** What the gateway is built with, so that the service can watch runs and start them. */
+export class DebugService {
+  readonly #feed = new LiveFeed();
+  readonly view: View = this.#feed.view;
+  readonly attachment: Attachment = { channel: apiChannel, allowFrom: [], unattended: true, internal: true };
+
+  constructor(private readonly setup: Setup) {}
+
+  /** Resolves with nothing if it is switched off. All but the socket loads with the first request. */
+  async listen(assembled: Assembled): Promise<Listening | undefined> {
+    const { enabled, host, port } = this.setup.config.debug;
+    if (!enabled) return undefined;
+    const token = debugToken(this.setup);
+    let app: Promise<RequestListener> | undefined;
+    const serve: RequestListener = (request, response) => {
+      app ??= this.#load(token, assembled);
+      app.then(
+        (handle) => handle(request, response),
+        (error: unknown) => response.writeHead(500).end(JSON.stringify({ error: { message: messageOf(error) } })),
+      );
+    };
+    return listenOn(host, port, () => createServer(serve), "debug").catch((error: Error) => {
+      // A second gateway on one machine never asked for this port, and its chats matter more than its traces.
+      if (port !== DEBUG_PORT || codeOf(error.cause) !== "EADDRINUSE") throw error;
+      this.setup.log.for("debug").error(`${error.message} Going on without the debug service.`);
+      return undefined;
+    });
+  }
+
+  async #load(token: string, { roster, store, bus }: Assembled): Promise<RequestListener> {
+    const { config, masker, log } = this.setup;
+    const { host, allow_hosts } = config.debug;
+    const [{ debugApp }, { controlsOf }] = await Promise.all([
+      import("../server/debug/app.ts"),
+      import("../gateway/controls.ts"),
+    ]);
+    const feed = this.#feed;
+    return debugApp({
+      ...{ token, store, feed, masker },
+      hosts: [host, ...allow_hosts],
+      version: VERSION,
+      keepsBodies: config.debug.persist_prompt_bodies,
+      controls: controlsOf({ roster, store, bus, masker, feed, channel: API_CHANNEL }),
+      log: log.for("debug"),
+    });
+  }
+}

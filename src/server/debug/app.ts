@@ -1,0 +1,83 @@
+import type { RequestListener } from "node:http";
+import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { en } from "zod/locales";
+import { Refusal } from "../../debug/refusal.ts";
+import { formatSize } from "../../text/amounts.ts";
+import { messageOf } from "../../text/errors.ts";
+import { mapLeaves, parsedJson } from "../../text/json.ts";
+import { allows, type Caller, callerOf, whyForeign } from "./guards.ts";
+import { openApi } from "./openapi.ts";
+import type { DebugParts } from "./parts.ts";
+import type { Route } from "./route.ts";
+import { routesOf } from "./routes.ts";
+
+const MAX_BODY_BYTES = 4 * 1024 * 1024;
+
+const STATUSES = { invalid: 400, forbidden: 403, unknown: 404, impossible: 409 } as const;
+
+async function inputOf({ method, input }: Route, { req }: Context): Promise<unknown> {
+  if (!input) return undefined;
+  // `?status=&limit=` asks for no filter.
+  const query = Object.fromEntries(Object.entries(req.query()).filter(([, value]) => value));
+  const given = method === "get" ? query : parsedJson(await req.text());
+  if (given === undefined) throw new Refusal("invalid", "The body is not JSON.");
+  const { data, error } = input.safeParse(given, { error: en().localeError });
+  if (!error) return data;
+  const faults = error.issues.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
+  throw new Refusal("invalid", `${faults.slice(0, 5).join("; ")}.`);
+}
+
+export function debugApp(parts: DebugParts): RequestListener {
+  const { token, hosts, version, store, masker, log } = parts;
+  const app = new Hono<{ Bindings: HttpBindings; Variables: { caller: Caller } }>();
+  const routes = routesOf(parts);
+  const masked = (value: unknown): object =>
+    mapLeaves(value, (leaf) => (typeof leaf === "string" ? masker.prose(leaf) : leaf)) as object;
+  const fail = (context: Context, status: ContentfulStatusCode, message: string): Response =>
+    context.json(masked({ error: { message } }), status);
+
+  app.use(async (context, next) => {
+    const { headers, socket } = context.env.incoming;
+    context.header("cache-control", "no-store");
+    context.header("x-content-type-options", "nosniff");
+    const foreign = whyForeign(headers, socket.localAddress ?? "", hosts);
+    return foreign ? fail(context, 403, foreign) : next();
+  });
+  app.get("/health", (context) => context.json({ status: "ok" }));
+  app.get("/openapi.json", (context) => context.json(openApi(routes, version)));
+
+  app.on("ALL", ["/api/*", "/metrics"], async (context, next) => {
+    const caller = await callerOf(context.req.header("authorization"), token, store.keys);
+    if (caller) {
+      context.set("caller", caller);
+      return next();
+    }
+    context.header("www-authenticate", "Bearer");
+    return fail(context, 401, "The token is missing or wrong. Send debug.token or a named key as a bearer.");
+  });
+
+  for (const route of routes) {
+    const { method, path, scope, maxBytes: maxSize = MAX_BODY_BYTES } = route;
+    const onError = (context: Context): Response =>
+      fail(context, 413, `The body is larger than ${formatSize(maxSize)}.`);
+    app.on(method, path, bodyLimit({ maxSize, onError }), async (context) => {
+      const caller = context.get("caller");
+      if (!allows(caller, scope))
+        return fail(context, 403, `This needs the scope ${scope}, and this key has ${caller.scope}.`);
+      const param = (name: string): string => context.req.param(name) ?? "";
+      const answer = await route.handle({ input: await inputOf(route, context), param, caller, context });
+      return answer instanceof Response ? answer : context.json(masked(answer));
+    });
+  }
+
+  app.notFound((context) => fail(context, 404, "There is no such route. /openapi.json lists them."));
+  app.onError((error, context) => {
+    if (error instanceof Refusal) return fail(context, STATUSES[error.kind], error.message);
+    log.error("A request to the debug service failed", { path: context.req.path, error: messageOf(error) });
+    return fail(context, 500, messageOf(error));
+  });
+  return getRequestListener(app.fetch, { overrideGlobalObjects: false });
+}

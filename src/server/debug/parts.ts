@@ -1,0 +1,19 @@
+import type { Controls } from "../../debug/controls.ts";
+import type { LiveFeed } from "../../debug/live.ts";
+import type { Logger } from "../../log/logger.ts";
+import type { Store } from "../../store/store.ts";
+import type { Masker } from "../../text/mask.ts";
+
+export interface DebugParts {
+  token: string;
+  /** The names that it answers to, besides the loopback's and the address that a request came in at. */
+  hosts: readonly string[];
+  version: string;
+  keepsBodies: boolean;
+  store: Pick<Store, "traces" | "keys">;
+  controls: Controls;
+  feed: LiveFeed;
+  metrics?(): Promise<{ type: string; text: string }>;
+  masker: Masker;
+  log: Logger;
+}

@@ -1,0 +1,28 @@
+import type { Context } from "hono";
+import type * as z from "zod/mini";
+import type { KeyScope } from "../../store/keys.ts";
+import type { Caller } from "./guards.ts";
+
+/** One entry serves a route, checks its input, and describes it. */
+export interface Route<Input = unknown, Answer = unknown> {
+  method: "get" | "post";
+  /** With `:name` for a parameter. */
+  path: string;
+  operation: string;
+  summary: string;
+  scope: KeyScope;
+  /** The query of a GET, or the JSON body of a POST. */
+  input?: z.ZodMiniType<Input>;
+  maxBytes?: number;
+  answer?: z.ZodMiniType<Answer>;
+  /** Set where it answers with something other than JSON, and so makes its own response. */
+  mediaType?: string;
+  handle(call: {
+    input: Input;
+    param(name: string): string;
+    caller: Caller;
+    context: Context;
+  }): Promise<Answer | Response>;
+}
+
+export const route = <Input, Answer>(definition: Route<Input, Answer>): Route => definition;

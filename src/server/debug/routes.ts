@@ -1,0 +1,104 @@
+import * as z from "zod/mini";
+import { Inspector } from "../../debug/inspector.ts";
+import { Refusal } from "../../debug/refusal.ts";
+import { eventStream } from "./events.ts";
+import { allows } from "./guards.ts";
+import type { DebugParts } from "./parts.ts";
+import { type Route, route } from "./route.ts";
+import * as schemas from "./schemas.ts";
+
+const PAGE = 20;
+
+const id = z.string().check(z.minLength(1));
+
+export function routesOf(parts: DebugParts): Route[] {
+  const { store, controls, masker, keepsBodies, metrics } = parts;
+  const inspector = new Inspector(store.traces, masker);
+
+  function needsBodies(what: string): void {
+    if (keepsBodies) return;
+    throw new Refusal(
+      "impossible",
+      `${what} needs stored text, and PERSIST_PROMPT_BODIES (debug.persist_prompt_bodies) is false.`,
+    );
+  }
+
+  return [
+    route({
+      ...{ method: "get", path: "/api/runs", operation: "listRuns", scope: "read" },
+      summary: "Runs, the last stored first",
+      input: schemas.RunQuery,
+      answer: z.object({ runs: z.array(schemas.DebugRun), nextCursor: z.nullable(z.string()) }),
+      handle: ({ input }) => inspector.list(input, input.limit ?? PAGE),
+    }),
+    route({
+      ...{ method: "post", path: "/api/runs", operation: "createRun", scope: "run" },
+      summary: "Start a run with no history, and answer once it has begun",
+      input: schemas.RunRequest,
+      answer: z.object({ run: schemas.DebugRun }),
+      handle: async ({ input, caller }) => ({ run: await inspector.run(await controls.start(input, caller.key)) }),
+    }),
+    route({
+      ...{ method: "get", path: "/api/runs/:id", operation: "getRun", scope: "read" },
+      summary: "One run",
+      answer: z.object({ run: schemas.DebugRun }),
+      handle: async ({ param }) => ({ run: await inspector.run(param("id")) }),
+    }),
+    route({
+      ...{ method: "get", path: "/api/runs/:id/trace", operation: "getTrace", scope: "read" },
+      summary: "Its prompt, attempts, calls, child runs and delivery",
+      answer: z.object({ trace: schemas.Trace }),
+      handle: async ({ param }) => ({ trace: await inspector.trace(param("id")) }),
+    }),
+    route({
+      ...{ method: "get", path: "/api/runs/:id/checkpoints", operation: "getCheckpoints", scope: "read" },
+      summary: "The points that it can be forked at",
+      answer: z.object({ checkpoints: z.array(schemas.Checkpoint) }),
+      handle: async ({ param }) => ({ checkpoints: await inspector.checkpoints(param("id")) }),
+    }),
+    route({
+      ...{ method: "get", path: "/api/runs/:id/checkpoints/:checkpointId", operation: "getCheckpoint", scope: "read" },
+      summary: "One checkpoint, with its messages and the raw request or response",
+      answer: z.object({ checkpoint: schemas.CheckpointDetail }),
+      handle: async ({ param }) => ({ checkpoint: await inspector.checkpoint(param("id"), param("checkpointId")) }),
+    }),
+    route({
+      ...{ method: "post", path: "/api/forks", operation: "fork", scope: "run" },
+      summary: "Fork a run, and answer at once. re_execute needs the scope admin",
+      input: schemas.ForkRequest,
+      answer: z.object({ forkRun: schemas.DebugRun }),
+      async handle({ input, caller }) {
+        if (Object.values(input.toolPolicyMap ?? {}).includes("re_execute") && !allows(caller, "admin"))
+          throw new Refusal("forbidden", `re_execute needs the scope admin, and this key has ${caller.scope}.`);
+        const source = await inspector.record(input.sourceRunId);
+        needsBodies("A replay");
+        return { forkRun: await inspector.run(await controls.fork(source, input, caller.key)) };
+      },
+    }),
+    route({
+      ...{ method: "get", path: "/api/diff", operation: "getDiff", scope: "read" },
+      summary: "How two runs differ, and where they part",
+      input: z.strictObject({ a: id, b: id }),
+      answer: z.object({ diff: schemas.RunDiff }),
+      handle: async ({ input }) => ({ diff: await inspector.diff(input.a, input.b) }),
+    }),
+    route({
+      ...{ method: "get", path: "/api/events", operation: "events", scope: "read" },
+      summary: "Server-sent events from now on, of all runs or of one",
+      input: z.strictObject({ run: z.optional(id) }),
+      answer: schemas.LiveEvent,
+      mediaType: "text/event-stream",
+      handle: async ({ input, context }) => eventStream(context, input.run && (await inspector.idOf(input.run)), parts),
+    }),
+    route({
+      ...{ method: "get", path: "/metrics", operation: "metrics", scope: "read" },
+      summary: "Prometheus metrics, if debug.metrics.enabled is set",
+      mediaType: "text/plain",
+      async handle({ context }) {
+        if (!metrics) throw new Refusal("unknown", "Metrics are off. debug.metrics.enabled switches them on.");
+        const { type, text } = await metrics();
+        return context.body(text, 200, { "content-type": type });
+      },
+    }),
+  ];
+}
