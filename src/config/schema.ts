@@ -59,7 +59,7 @@ export const rootSchema = {
       0,
       "Delete the records of runs after this long, but not history. 0 keeps them.",
     ),
-    ...inert("persist_prompt_bodies"),
+    persist_prompt_bodies: setting(boolean, true, "Store what people, models and tools write."),
   },
   session: {
     dimensions: optional(dimensions, "What tells one conversation from another.", { defaultText: '`["chat"]`' }),
