@@ -1,6 +1,9 @@
 import * as z from "zod/mini";
+import { exportRun } from "../../debug/export.ts";
+import { MAX_IMPORT_BYTES } from "../../debug/import/limit.ts";
 import { Inspector } from "../../debug/inspector.ts";
 import { Refusal } from "../../debug/refusal.ts";
+import { formatSize } from "../../text/amounts.ts";
 import { eventStream } from "./events.ts";
 import { allows } from "./guards.ts";
 import type { DebugParts } from "./parts.ts";
@@ -81,6 +84,27 @@ export function routesOf(parts: DebugParts): Route[] {
       input: z.strictObject({ a: id, b: id }),
       answer: z.object({ diff: schemas.RunDiff }),
       handle: async ({ input }) => ({ diff: await inspector.diff(input.a, input.b) }),
+    }),
+    route({
+      ...{ method: "get", path: "/api/runs/:id/export", operation: "exportRun", scope: "read" },
+      summary: "A run and its tasks' runs as one masked JSONL text, which can be imported elsewhere",
+      mediaType: "application/x-ndjson",
+      async handle({ param, context }) {
+        const jsonl = await exportRun(await inspector.record(param("id")), store.traces, masker);
+        return context.body(jsonl, 200, { "content-type": "application/x-ndjson" });
+      },
+    }),
+    route({
+      ...{ method: "post", path: "/api/import", operation: "importTrajectory", scope: "run" },
+      summary: `Store a session, a trajectory or an export as runs. The body may have ${formatSize(MAX_IMPORT_BYTES)}`,
+      input: z.strictObject({ jsonl: z.string() }),
+      maxBytes: MAX_IMPORT_BYTES,
+      answer: schemas.ImportResult,
+      async handle({ input }) {
+        needsBodies("An import");
+        const { importRuns } = await import("../../debug/import/import.ts");
+        return importRuns(input.jsonl, store.traces, masker);
+      },
     }),
     route({
       ...{ method: "get", path: "/api/events", operation: "events", scope: "read" },

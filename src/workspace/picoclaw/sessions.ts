@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
-import { objectAt, readJson, valueAt } from "../../config/files.ts";
+import { objectAt, readJson } from "../../config/files.ts";
 import { newCallId } from "../../run/ids.ts";
 import {
   type AssistantMessage,
@@ -14,6 +14,7 @@ import {
   textParts,
 } from "../../run/messages.ts";
 import { parsedJson } from "../../text/json.ts";
+import { listAt, messageIn, type Redact, skippedBy, textAt } from "./messages.ts";
 
 export interface Session {
   key: string;
@@ -26,15 +27,6 @@ export interface Session {
   corrupt: number;
 }
 
-type Redact = (text: string) => string;
-
-const textAt = (value: unknown, path: string): string => {
-  const found = valueAt(value, path);
-  return typeof found === "string" ? found : "";
-};
-
-const listAt = (value: unknown, path: string): unknown[] => [valueAt(value, path) ?? []].flat();
-
 /** Turns PicoClaw's messages into ours, one after another. */
 class Converter {
   readonly turns: Turn[] = [];
@@ -44,20 +36,16 @@ class Converter {
   constructor(private readonly redact: Redact) {}
 
   add(line: unknown): void {
-    const role = textAt(line, "role");
-    const parts = textParts(this.redact(textAt(line, "content")));
-    if (role === "user") {
-      const files = listAt(line, "media").length + listAt(line, "attachments").length;
-      const note = textParts(files > 0 ? "\n[Files came with this message, and were not kept.]" : "");
-      const time = textAt(line, "created_at");
+    const message = messageIn(line, this.redact);
+    if (message?.role === "user") {
       this.close();
-      this.turns.push([{ role, parts: [...parts, ...note], context: time ? { time } : {} }]);
-    } else if (role === "assistant") this.#reply(line, parts);
-    else if (role === "tool") {
-      const index = this.#open.findIndex(([theirs]) => theirs === textAt(line, "tool_call_id"));
+      this.turns.push([message]);
+    } else if (message?.role === "assistant") this.#reply(message);
+    else if (message) {
+      const index = this.#open.findIndex(([theirs]) => theirs === message.callId);
       const [, call] = (index >= 0 && this.#open.splice(index, 1)[0]) || [];
       const taints: Taint[] | undefined = call?.name.startsWith("web_") ? ["web"] : undefined;
-      this.#push({ role, callId: call?.id ?? newCallId(), outcome: "ok", parts, taints });
+      this.#push({ ...message, callId: call?.id ?? newCallId(), taints });
     }
   }
 
@@ -69,26 +57,9 @@ class Converter {
       this.#push({ role: "assistant", parts: textParts("(This turn ended without an answer.)") });
   }
 
-  #reply(line: unknown, text: AssistantMessage["parts"]): void {
-    this.#open = listAt(line, "tool_calls").map((call) => [textAt(call, "id"), this.#call(call)]);
-    const reasoning = this.redact(textAt(line, "reasoning_content"));
-    const parts = [...text, ...this.#open.map(([, call]) => call)];
-    if (parts.length > 0)
-      this.#push({ role: "assistant", parts: reasoning ? [{ type: "reasoning", text: reasoning }, ...parts] : parts });
-  }
-
-  #call(call: unknown): ToolCall {
-    const thought_signature =
-      textAt(call, "extra_content.google.thought_signature") || textAt(call, "function.thought_signature");
-    return {
-      type: "tool_call",
-      id: newCallId(),
-      name: textAt(call, "function.name") || textAt(call, "name") || "unknown",
-      arguments: this.redact(textAt(call, "function.arguments")),
-      ...(thought_signature && {
-        provider: { "chat-completions": { extra_content: { google: { thought_signature } } } },
-      }),
-    };
+  #reply(message: AssistantMessage): void {
+    this.#open = callsOf(message).map((call) => [call.id, Object.assign(call, { id: newCallId() })]);
+    this.#push(message);
   }
 
   #push(message: Message): void {
@@ -136,5 +107,5 @@ export async function readSession(path: string, redact: Redact): Promise<Session
     .decode(await readFile(path))
     .split(/[\r\n]+/)
     .filter((line) => line.trim());
-  return sessionOf(basename(base), meta, lines.slice(Math.max(0, Number(meta?.skip) || 0)).map(parsedJson), redact);
+  return sessionOf(basename(base), meta, lines.slice(skippedBy(meta)).map(parsedJson), redact);
 }
