@@ -9,6 +9,9 @@ const TOO_ORDINARY = /^(.{0,3}|[a-z]{4,7}|\d{4,7})$/is;
 const PRIVATE_KEY =
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?=[^`]{0,120}?[A-Za-z\d+/]{40})(?:(?:[^-]|-(?!----)){0,16384}-{5,6}END [A-Z ]{0,20}PRIVATE KEY-----|(?:[^`]{0,120}?[A-Za-z\d+/=]{40,8192}){1,256})/;
 
+/** In JSON text, a word at the start of a line follows the letter of an escape. */
+const WORD_START = /(?:\b|(?<=\\[nrt]))/.source;
+
 // Every pattern starts at a fixed prefix or is bounded, so that a megabyte of hostile text takes linear time.
 const VENDOR_TOKENS = new RegExp(
   [
@@ -17,10 +20,10 @@ const VENDOR_TOKENS = new RegExp(
     /\b(?:github_pat_|glpat-|xox[abeprs]-|xapp-|AIza)[\w-]{16,}/,
     /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
     /(?<!\d)\d{6,12}:(?=[\w-]{0,34}[A-Z])[\w-]{35,}/,
-    /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/,
+    /(?:(?<![\w-])|(?<=\\[nrt]))eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/,
     PRIVATE_KEY,
   ]
-    .map((pattern) => pattern.source)
+    .map((pattern) => pattern.source.replace(/^\\b/, WORD_START))
     .join("|"),
   "g",
 );
