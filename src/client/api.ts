@@ -116,9 +116,14 @@ export class DebugApi {
     return (async function* () {
       const arrived: LiveEvent[] = [];
       const parser = createParser({ onEvent: ({ data }) => arrived.push(JSON.parse(data)) });
-      for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
-        parser.feed(text);
-        yield* arrived.splice(0);
+      try {
+        for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+          parser.feed(text);
+          yield* arrived.splice(0);
+        }
+      } catch {
+        // A gateway that stops cuts the connection, and that is the stream's end.
+        signal?.throwIfAborted();
       }
     })();
   }
