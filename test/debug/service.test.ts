@@ -13,7 +13,7 @@ import { test } from "../support/contract.ts";
 import { CAPTURED, clientOf, forked, runOf, tokenOf } from "../support/debug.ts";
 import { containing, writeTo } from "../support/harness.ts";
 import { eventually, serve } from "../support/http.ts";
-import { latch, says } from "../support/model.ts";
+import { calls, latch, says } from "../support/model.ts";
 
 /** `fetch` would not send a Host of our choice. */
 async function ask(site, path, { token = tokenOf(site), headers, body, method = body ? "POST" : "GET" } = {}) {
@@ -146,6 +146,19 @@ describe.concurrent("who gets in", () => {
 });
 
 describe.concurrent("the service", () => {
+  test("a key's run has nobody to approve its calls, and stops when the key is revoked", async ({ chat, site }) => {
+    const gate = latch();
+    chat.model.queue.push(calls("write_file", { path: "a", content: "b" }), calls("list_dir", { path: "." }, gate));
+    await chat.start({ tools: { approval: "everyone" } });
+    const { run } = await clientOf(site, await keyWith(site, "ci", "run")).createRun({ message: "Go" });
+    await eventually(() => expect(chat.model.requests).toHaveLength(2));
+    await site.run(["keys", "revoke", "ci"]);
+    gate.open();
+    await clientOf(site).waitForRun(run.runId);
+    const { trace } = await clientOf(site).getTrace(run.runId);
+    expect([trace.run.status, trace.calls[0].outcome, chat.model.requests.length]).toEqual(["cancelled", "denied", 2]);
+  });
+
   test("a port that is taken stops the start, unless the service is off", async ({ chat, site }) => {
     const other = await serve(() => {}, { port: site.debugPort });
     onTestFinished(other.close);
