@@ -17,7 +17,9 @@ RUN apt-get update \
 COPY --from=build /app/package.json /app/package.json
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist
-RUN ln -s /app/dist/picoclaw.js /usr/local/bin/picoclaw
+RUN ln -s /app/dist/picoclaw.js /usr/local/bin/picoclaw \
+ && ln -s /app/dist/ocdb.js /usr/local/bin/ocdb \
+ && ln -s /app/dist/ocdb.js /usr/local/bin/ocdt
 # The port is set here, above any config file, so that the health check always knows it.
 ENV PICOCLAW_HOME=/data PICOCLAW_GATEWAY_HOST=0.0.0.0 PICOCLAW_GATEWAY_PORT=18790
 USER node

@@ -14,6 +14,10 @@ const ownZodForSdk = {
   },
 };
 
+const banner = {
+  js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
+};
+
 await rm("dist", { recursive: true, force: true });
 await build({
   entryPoints: { picoclaw: "src/cli/main.ts" },
@@ -31,9 +35,20 @@ await build({
   alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   plugins: [ownZodForSdk],
   external: ["@photostructure/sqlite"],
-  banner: {
-    js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
-  },
+  banner,
+  logLevel: "warning",
+});
+
+// Apart, since the code that it shares would cut the gateway's start into more chunks.
+await build({
+  entryPoints: { ocdb: "src/cli/ocdb/main.ts" },
+  outdir: "dist",
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  minify: true,
+  banner,
   logLevel: "warning",
 });
 

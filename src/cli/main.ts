@@ -1,9 +1,8 @@
 #!/usr/bin/env node
 import { Command, Option } from "commander";
 import { SCOPES } from "../store/keys.ts";
-import { escapeControls } from "../text/controls.ts";
-import { codeOf, messageOf } from "../text/errors.ts";
 import { addMcpCommands } from "./mcp/commands.ts";
+import { runProgram } from "./program.ts";
 import { VERSION } from "./version.ts";
 import { addWorkspaceCommands } from "./workspace/commands.ts";
 
@@ -135,21 +134,4 @@ program
     console.log(`picoclaw-ts ${VERSION} (Node ${process.versions.node}, ${process.platform}-${process.arch})`),
   );
 
-// A reader such as `head` may leave early. That is no reason to drop a turn.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error) => {
-    if (codeOf(error) !== "EPIPE") throw error;
-  });
-}
-
-try {
-  await program.parseAsync();
-} catch (error) {
-  console.error(`Error: ${messageOf(error).split("\n").map(escapeControls).join("\n")}`);
-  process.exitCode = 1;
-}
-// Exit is explicit so that no stray socket or timer holds it up, and waits for pipes, which are written in the background.
-await Promise.all(
-  [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),
-);
-process.exit();
+await runProgram(program);

@@ -15,8 +15,12 @@ export function savedToken(home: string): string | undefined {
   }
 }
 
+type Environment = Record<string, string | undefined>;
+
+export const localHome = (env: Environment = process.env): string =>
+  (env.PICOCLAW_HOME?.trim() || "~/.picoclaw").replace(/^~(?=$|[/\\])/, homedir);
+
 /** The token of this user's own gateway. */
-export function localToken(env: Record<string, string | undefined> = process.env): string | undefined {
-  const home = (env.PICOCLAW_HOME?.trim() || "~/.picoclaw").replace(/^~(?=$|[/\\])/, homedir);
-  return env.OCDT_TOKEN?.trim() || savedToken(home);
+export function localToken(env: Environment = process.env): string | undefined {
+  return env.OCDT_TOKEN?.trim() || savedToken(localHome(env));
 }

@@ -9,7 +9,9 @@ import { eventually, freePort } from "./http.ts";
 import { API_KEY, LocalModel } from "./model.ts";
 import { LocalTelegram } from "./telegram.ts";
 
-export const COMMAND = resolve(JSON.parse(readFileSync("package.json", "utf8")).bin.picoclaw);
+const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
+export const COMMAND = resolve(bin.picoclaw);
+export const OCDB = resolve(bin.ocdb);
 
 /** A member; their direct chat has the same id. */
 export const MEMBER = 1;
@@ -75,13 +77,15 @@ class Site {
     return this;
   }
 
-  spawn(args, { env, node = [] } = {}) {
+  spawn(args, { env, node = [], command = COMMAND } = {}) {
     const listening = {
       PICOCLAW_GATEWAY_HOST: "127.0.0.1",
       PICOCLAW_GATEWAY_PORT: String(this.port),
       PICOCLAW_DEBUG_PORT: String(this.debugPort),
+      OCDT_HOST: "127.0.0.1",
+      OCDT_PORT: String(this.debugPort),
     };
-    const child = spawn(process.execPath, [...node, COMMAND, ...args], {
+    const child = spawn(process.execPath, [...node, command, ...args], {
       cwd: this.folder,
       // Whether this machine has bubblewrap must not change a result. test/sandbox switches it back on.
       env: {
@@ -113,6 +117,12 @@ class Site {
     const running = this.spawn(args, options);
     running.child.stdin.end(input);
     return running.exited;
+  }
+
+  /** Runs `ocdb` against this site's gateway. A last argument that is an object holds options for `run`. */
+  ocdb(...args) {
+    const options = typeof args.at(-1) === "object" ? args.pop() : {};
+    return this.run(args, { ...options, command: OCDB });
   }
 
   async gateway(args = [], options = {}) {
