@@ -20,8 +20,8 @@ export const present = <Item>(items: readonly Maybe<Item>[]): Item[] =>
 export const joined = (separator: string, ...items: Maybe<Text>[]): Text =>
   present(items).map((item, index) => (index > 0 ? [separator, item] : item));
 
-/** Below this, wrapping would leave a word or two a line. */
-const MIN_ROOM = 16;
+/** For a terminal that is narrower than what stands before the text. */
+const MIN_ROOM = 4;
 
 /** Standard output, laid out. Whatever it is given stays text: on its own line, behind its own margin. */
 export class Page {
@@ -91,7 +91,10 @@ export class Page {
 
   #wrapped(text: string, taken: number, wordWrap = true): string[] {
     const room = Math.max(MIN_ROOM, this.#columns - this.margin.length - taken);
-    return room === Infinity ? [text] : wrapAnsi(text, room, { hard: true, trim: false, wordWrap }).split("\n");
+    if (room === Infinity) return [text];
+    const pieces = wrapAnsi(text, room, { hard: true, trim: false, wordWrap }).split("\n");
+    // The first keeps its indentation. The others lose the space that they were broken at.
+    return pieces.flatMap((piece, index) => (index > 0 ? piece.replace(/^ /, "") || [] : piece));
   }
 
   #paint(text: Text): string {

@@ -3,7 +3,7 @@ import { counted, formatSize } from "../../../text/amounts.ts";
 import { clip } from "../../../text/clip.ts";
 import { dim, type Page, styled, type Text } from "./page.ts";
 
-const SHORT = { lines: 8, changes: 16, characters: 400 };
+const SHORT = { lines: 8, alike: 5, changes: 24, characters: 400 };
 
 /** Texts that differ in more lines than this have little in common, and finding it takes long. */
 const MAX_EDITS = 2000;
@@ -34,11 +34,20 @@ function changedLines(a: string[], b: string[]): string[] {
   return patch.hunks.flatMap(({ lines }, index) => (index > 0 ? ["⋮", ...lines] : lines));
 }
 
+/** Of a long stretch with one sign only the start is kept, or what A has lost would crowd out what B has gained. */
+function thinned(lines: readonly string[]): string[] {
+  let alike = 0;
+  return lines.flatMap((line, index) => {
+    alike = line[0] === lines[index - 1]?.[0] ? alike + 1 : 0;
+    return alike < SHORT.alike ? line : alike === SHORT.alike ? "⋮" : [];
+  });
+}
+
 /** The lines that only A has, with `-`, and those that only B has, with `+`. */
 export function quoteChange(page: Page, a: string | null, b: string | null, full: boolean | undefined): void {
   const lines = changedLines(a ? linesOf(a) : [], b ? linesOf(b) : []);
   if (lines.length === 0) page.line(dim("They differ only in white space."));
-  const shown = full ? lines : shortened(lines, SHORT.changes);
+  const shown = full ? lines : shortened(thinned(lines), SHORT.changes);
   for (const line of shown) {
     const sign = line.charAt(0);
     const paint = (text: string): Text => styled(sign === "-" ? "red" : sign === "+" ? "green" : "dim", text);
