@@ -3,6 +3,7 @@ import { rm } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
+import { writePrices } from "./prices.mjs";
 
 // The AI SDK uses zod in a way that keeps all of it, every locale included. Were its copy shared with ours, all of
 // that would load at every start. The CommonJS files are a second copy, which loads only with the SDK.
@@ -19,6 +20,7 @@ const banner = {
 };
 
 await rm("dist", { recursive: true, force: true });
+await writePrices("dist/prices");
 await build({
   entryPoints: { picoclaw: "src/cli/main.ts" },
   outdir: "dist",

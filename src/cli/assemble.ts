@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { LocalBus } from "../bus/local.ts";
 import { Roster } from "../gateway/agents/roster.ts";
 import type { Attachment } from "../gateway/attachment.ts";
+import { anyCap } from "../gateway/budget.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import type { View } from "../gateway/recorder.ts";
 import type { Model } from "../run/model.ts";
@@ -67,6 +68,7 @@ export async function withGateway(
     });
     // Now, so that a broken one is among the warnings of start-up.
     await Promise.all(config.agent_list.map(({ id }) => roster.named(id).workspace.instructions()));
+    if (anyCap(config.agents.defaults.max_cost_usd)) await (await import("./unpriced.ts")).warnOfUnpriced(setup);
     const bus = new LocalBus();
     const maxParallelTurns = config.agents.defaults.max_parallel_turns;
     const gateway = new Gateway({

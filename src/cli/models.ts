@@ -51,7 +51,8 @@ export function modelsOf(setup: Setup, usual: Model): Models {
   const listed = modelFixed ? [] : config.model_list.map(({ model_name }) => model_name);
   const models: Models = {
     fixed: modelFixed,
-    default: usual.ref,
+    // Which key serves is settled attempt by attempt.
+    default: { ...usual.ref, credential: undefined },
     transcriber: unlessBroken("voice.model_name", voice, () =>
       transcriber(endpointsOf(voice, config, env, USER_AGENT)[0]),
     ),
@@ -61,7 +62,7 @@ export function modelsOf(setup: Setup, usual: Model): Models {
     only: (name, via) => lineupOf([poolOf(name, via)]),
     named(name, via) {
       const [{ ref } = usual] = poolOf(name, via);
-      return { ...ref, route: undefined };
+      return { ...ref, route: undefined, credential: undefined };
     },
     usable: (name) => unlessBroken(`The model ${name}`, name, () => models.named(name)),
     lineup([first = "", ...fallbacks]) {

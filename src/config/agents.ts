@@ -81,7 +81,12 @@ export const agentDefaults = {
     ...lacking("default_token_budget"),
     ...inert("concurrency_timeout_sec"),
   },
-  ...lacking("split_on_marker", "context_manager", "turn_profile", "max_cost_usd"),
+  max_cost_usd: {
+    per_run: optional(number(), "What one turn may cost, with the tasks that it starts."),
+    per_chat_per_day: optional(number(), "What one chat may cost in a day (UTC)."),
+    guests_per_day: optional(number(), "What all guests together may cost in a day."),
+  },
+  ...lacking("split_on_marker", "context_manager", "turn_profile"),
   ...inert("context_manager_config"),
 } satisfies Schema;
 

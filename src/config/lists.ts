@@ -61,6 +61,12 @@ export function readModels(reader: Reader, file: Layer, security: Layer): ModelC
     for (const key of ["model_name", "model"] as const) {
       if (model[key] === "") reader.errors.push(`${at}${key}: missing in ${file.source}. Every model needs one.`);
     }
+    for (const key of ["input", "output"] as const) {
+      const given = (value: unknown): boolean => value !== undefined;
+      // One that was written but refused has its error already.
+      if (Object.values(model.price ?? {}).some(given) && Object.hasOwn(model.price, key) && !given(model.price[key]))
+        reader.errors.push(`${at}price.${key}: missing in ${file.source}. A price needs input and output.`);
+    }
     return model;
   });
 }

@@ -103,7 +103,15 @@ export const modelSchema = {
   }),
   tool_schema_transform: optional(oneOf(["simple"]), "Reduce tools' schemas to what a strict server takes."),
   auth_method: optional(text, "PicoClaw's `oauth` and `token` logins are not read: such an entry needs a key."),
-  ...inert("enabled", "streaming", "connect_mode", "workspace", "price"),
+  price: {
+    input: optional(number(), "USD per million input tokens.", { defaultText: "the vendor's list price" }),
+    output: optional(number(), "The same for output. Neither stands without the other.", {
+      defaultText: "the vendor's list price",
+    }),
+    cached_input: optional(number(), "For input that is read from the cache.", { defaultText: "`input`" }),
+    cache_write: optional(number(), "For input that is written to it.", { defaultText: "1.25 × `input`" }),
+  },
+  ...inert("enabled", "streaming", "connect_mode", "workspace"),
 } satisfies Schema;
 
 export const ENV_PREFIX = "PICOCLAW_";

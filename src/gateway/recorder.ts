@@ -5,6 +5,7 @@ import { apply, fold, type RunState, taintsIn } from "../run/state.ts";
 import type { Forward } from "../run/tool.ts";
 import type { Appended, Entry, Journal } from "../store/journal.ts";
 import type { TakenLease } from "../store/leases.ts";
+import { chargeFor } from "./budget.ts";
 import type { Sayings } from "./sayings.ts";
 
 export interface Watcher {
@@ -73,6 +74,7 @@ export class Recorder {
       takes,
       says: sayings(event, state, forward),
       remembers: turn && { by: state.start.principal, turn, revealed: state.start.discovery && state.revealed },
+      charge: chargeFor(event, state.start),
       party: handsOn ? partyOf(state, this.lease.conversationKey) : undefined,
     });
     this.#state = state;

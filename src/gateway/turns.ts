@@ -17,6 +17,7 @@ import type { Masker } from "../text/mask.ts";
 import { inputOf } from "./agents/input.ts";
 import { historyBytes } from "./agents/limits.ts";
 import type { Roster } from "./agents/roster.ts";
+import { withinCaps } from "./budget.ts";
 import { fetchFile } from "./files.ts";
 import { Recorder, type Recording, type View } from "./recorder.ts";
 import { lastWords, sayingsOn } from "./sayings.ts";
@@ -115,6 +116,7 @@ export function turnHandler({
   }
 
   async function worldOf(
+    run: string,
     start: RunStarted,
     lease: TakenLease,
     { attachment }: Venue,
@@ -127,9 +129,10 @@ export function turnHandler({
       files: attachment.channel.files,
       masker,
     };
+    const lineup = models.lineup([start.model.name, ...(start.fallbacks ?? [])]);
     return {
       conversation: lineageOf(start, lease.conversationKey).home,
-      models: models.lineup([start.model.name, ...(start.fallbacks ?? [])]),
+      models: withinCaps(lineup, config.agents.defaults.max_cost_usd, store.spending, run, start),
       tools: await roster.named(start.agentId).toolsFor(start, signal),
       fetchFile: (file, state) => fetchFile(file, state, fileRules, signal),
       task: (id) => store.tasks.get(id),
@@ -156,7 +159,8 @@ export function turnHandler({
       announce,
       sayings: sayingsOn(channel, masker),
     };
-    const recorder = new Recorder(recording, lease, stored?.id ?? newRunId(), stored?.events ?? []);
+    const id = stored?.id ?? newRunId();
+    const recorder = new Recorder(recording, lease, id, stored?.events ?? []);
     const run: Run = {
       get state() {
         return recorder.state;
@@ -171,7 +175,7 @@ export function turnHandler({
     try {
       await takeUp(recorder, claim, venue, signal);
       await checkTrust(recorder, venue);
-      const wait = await drive(run, await worldOf(recorder.state.start, lease, venue, signal));
+      const wait = await drive(run, await worldOf(id, recorder.state.start, lease, venue, signal));
       const summariser = await orderSummary(config, store, lease, recorder.state);
       if (summariser !== undefined) await bus.wake(summariser);
       return wait;

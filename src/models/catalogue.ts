@@ -26,9 +26,16 @@ export interface Endpoint {
   thinking?: ThinkingLevel;
   simpleSchemas: boolean;
   extraBody: JsonObject;
+  price?: ModelConfig["price"];
 }
 
-type Entry = Pick<ModelConfig, "model" | "provider"> & Partial<ModelConfig>;
+type Entry = Pick<ModelConfig, "model" | "provider"> &
+  Partial<ModelConfig> & {
+    /** The place in `model_list` of the entry whose address and keys it uses. */
+    borrows?: number;
+    /** Where the config holds its first key. */
+    credential?: string;
+  };
 
 function prefixOf(model: string): Provider | undefined {
   return model.includes("/") ? providerNamed(model.slice(0, model.indexOf("/"))) : undefined;
@@ -105,7 +112,7 @@ function endpointOf(name: string, entry: Entry, env: Env, userAgent: string): Om
   // Responses seals reasoning for one organisation, and two keys may be of two.
   const signer = hash("sha256", JSON.stringify([root, id, protocol === "responses" && key])).slice(0, 12);
   return {
-    ref: { name, provider: provider.name, id },
+    ref: { name, provider: provider.name, id, credential: key ? (entry.credential ?? variables.key) : undefined },
     rpm: entry.rpm ?? 0,
     protocol,
     signer,
@@ -121,6 +128,7 @@ function endpointOf(name: string, entry: Entry, env: Env, userAgent: string): Om
     thinking: entry.thinking_level,
     simpleSchemas: entry.tool_schema_transform === "simple",
     extraBody: entry.extra_body ?? {},
+    price: entry.price,
   };
 }
 
@@ -128,11 +136,11 @@ function entriesFor(name: string, config: Config, standsInFor?: string): Entry[]
   const listed = config.model_list.filter(({ model_name }) => model_name === name);
   if (listed.length > 0) return listed;
   if (!standsInFor || prefixOf(name)) return [unlistedEntry(name, config)];
-  return entriesFor(standsInFor, config).map((entry) => ({
-    ...entry,
-    provider: identify(standsInFor, entry).provider.name,
-    model: name,
-  }));
+  return entriesFor(standsInFor, config).map((entry) => {
+    const { provider, id } = identify(standsInFor, entry);
+    const borrows = config.model_list.indexOf(entry as ModelConfig);
+    return { ...entry, provider: provider.name, model: name, price: id === name ? entry.price : undefined, borrows };
+  });
 }
 
 /**
@@ -147,8 +155,11 @@ export function endpointsOf(
   standsInFor?: string,
 ): [Endpoint, ...Endpoint[]] {
   const endpoints = entriesFor(name, config, standsInFor).flatMap((entry) => {
-    const keyed = entry.api_keys?.length ? entry.api_keys.map((key) => ({ ...entry, api_keys: [key] })) : [entry];
     const index = config.model_list.indexOf(entry as ModelConfig);
+    const keys = `model_list[${entry.borrows ?? index}].api_keys`;
+    const keyed = entry.api_keys?.length
+      ? entry.api_keys.map((key, place) => ({ ...entry, api_keys: [key], credential: `${keys}[${place}]` }))
+      : [entry];
     return keyed.map((each) => ({ ...endpointOf(name, each, env, userAgent), entry: index }));
   });
   return endpoints.map((endpoint, route) => ({ ...endpoint, ref: { ...endpoint.ref, route } })) as [Endpoint];

@@ -1,6 +1,7 @@
 import type { Model } from "../run/model.ts";
 import type { Endpoint } from "./catalogue.ts";
 import { type Connection, connectionTo, failedAttempt } from "./connection.ts";
+import { priced, tariffOf } from "./prices/tariff.ts";
 import type { ProtocolName } from "./providers.ts";
 import { suitedTools } from "./schemas.ts";
 
@@ -14,7 +15,8 @@ const LOADERS: Readonly<Record<ProtocolName, () => Promise<{ modelOver(connectio
 /** Loads nothing until its first request. Keep it: it holds the open connections to a proxy. */
 export function modelAt(endpoint: Endpoint): Model {
   const { ref, base, protocol, simpleSchemas } = endpoint;
-  const load = async (): Promise<Model> => (await LOADERS[protocol]()).modelOver(await connectionTo(endpoint));
+  const load = async (): Promise<Model> =>
+    priced((await LOADERS[protocol]()).modelOver(await connectionTo(endpoint)), tariffOf(endpoint));
   let loading: Promise<Model> | undefined;
   return {
     ref,

@@ -17,14 +17,16 @@ export interface Provider {
   prefixesOwnIds?: boolean;
   /** Its ids begin with the model's maker, as `google/gemma-3-12b` does. */
   namesMakers?: boolean;
+  /** Nobody else can run its models, so at another address they still cost what this vendor of the price list asks. */
+  relayedFrom?: string;
 }
 
 const DASHSCOPE = "aliyuncs.com/compatible-mode/v1";
 
 export const PROVIDERS: readonly Provider[] = [
-  { name: "openai", base: "https://api.openai.com/v1", aliases: ["gpt"] },
-  { name: "anthropic", base: "https://api.anthropic.com/v1", aliases: ["claude"] },
-  { name: "openrouter", base: "https://openrouter.ai/api/v1", prefixesOwnIds: true },
+  { name: "openai", base: "https://api.openai.com/v1", aliases: ["gpt"], relayedFrom: "openai" },
+  { name: "anthropic", base: "https://api.anthropic.com/v1", aliases: ["claude"], relayedFrom: "anthropic" },
+  { name: "openrouter", base: "https://openrouter.ai/api/v1", prefixesOwnIds: true, relayedFrom: "openrouter" },
   { name: "deepseek", base: "https://api.deepseek.com/v1" },
   { name: "groq", base: "https://api.groq.com/openai/v1", prefixesOwnIds: true },
   { name: "mistral", base: "https://api.mistral.ai/v1" },
@@ -63,7 +65,13 @@ export const PROVIDERS: readonly Provider[] = [
   { name: "lmstudio", base: "http://localhost:1234/v1", local: true, namesMakers: true },
   { name: "litellm", base: "http://localhost:4000/v1", local: true },
   { name: "gpt4free", base: "http://localhost:1337/v1", aliases: ["g4f"], local: true },
-  { name: "anthropic-messages", protocol: "anthropic", base: "https://api.anthropic.com/v1", variable: "ANTHROPIC" },
+  {
+    name: "anthropic-messages",
+    protocol: "anthropic",
+    base: "https://api.anthropic.com/v1",
+    variable: "ANTHROPIC",
+    relayedFrom: "anthropic",
+  },
   {
     name: "alibaba-coding-anthropic",
     protocol: "anthropic",
@@ -71,9 +79,21 @@ export const PROVIDERS: readonly Provider[] = [
     aliases: ["coding-plan-anthropic"],
     variable: "ALIBABA_CODING",
   },
-  { name: "gemini", protocol: "gemini", base: "https://generativelanguage.googleapis.com/v1beta", aliases: ["google"] },
-  { name: "openai-responses", protocol: "responses", base: "https://api.openai.com/v1", variable: "OPENAI" },
-  { name: "azure", protocol: "responses", aliases: ["azure-openai"], variable: "AZURE_OPENAI" },
+  {
+    name: "gemini",
+    protocol: "gemini",
+    base: "https://generativelanguage.googleapis.com/v1beta",
+    aliases: ["google"],
+    relayedFrom: "google",
+  },
+  {
+    name: "openai-responses",
+    protocol: "responses",
+    base: "https://api.openai.com/v1",
+    variable: "OPENAI",
+    relayedFrom: "openai",
+  },
+  { name: "azure", protocol: "responses", aliases: ["azure-openai"], variable: "AZURE_OPENAI", relayedFrom: "azure" },
   // Listed so that they get a clear error. Taken for part of a model id, they would send their key to OpenAI.
   { name: "bedrock", unsupported: true },
   { name: "antigravity", unsupported: true },

@@ -21,6 +21,8 @@ export interface Lineage {
   home: string;
   /** How many tasks lie between a person or a schedule and this run. */
   depth: number;
+  /** The run where it all began, whose `max_cost_usd.per_run` they share. Absent in that run itself. */
+  root?: string;
   /** Nobody asked just now, so the chat is not shown the calls. */
   quiet?: boolean;
 }

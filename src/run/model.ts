@@ -27,6 +27,8 @@ export interface Usage {
   /** Cached tokens included. */
   inputTokens: number;
   cachedInputTokens: number;
+  /** Those that were written to the cache, where that has a price of its own. */
+  cacheWriteTokens?: number;
   outputTokens: number;
 }
 

@@ -11,6 +11,7 @@ import { assertHeld, type Lease } from "./leases.ts";
 import { enqueue, type NewOutboxEntry, type OutboxEntry } from "./outbox.ts";
 import { addRun, advanceRun } from "./run-index.ts";
 import { requestStop, type StopResult } from "./signals.ts";
+import { addCharge, type Charge } from "./spending.ts";
 import type { Party } from "./tasks.ts";
 
 export type StartSkeleton = Omit<EventOf<"run.started">, "body">;
@@ -30,6 +31,7 @@ export interface Entry {
   takes?: { message: number } | { signal: number };
   says?: readonly NewOutboxEntry[];
   remembers?: Remembered;
+  charge?: Charge;
   /** Needed with an event that starts a task or ends the run. */
   party?: Omit<Party, "conversation" | "run">;
 }
@@ -57,7 +59,7 @@ export class Journal {
   constructor(private readonly database: Database) {}
 
   /** Throws unless the lease is still held. */
-  append(lease: Lease, { run, position, event, takes, says = [], remembers, party }: Entry): Promise<Appended> {
+  append(lease: Lease, { run, position, event, takes, says = [], remembers, charge, party }: Entry): Promise<Appended> {
     const { conversation } = lease;
     const beforeEffect = event.type === "tool.started" && !event.repeatable;
     return this.database.transact(beforeEffect ? "flush" : "write", async (sql) => {
@@ -71,6 +73,7 @@ export class Journal {
       if (takes && "signal" in takes) await sql.run("DELETE FROM signals WHERE id = ?", takes.signal);
       if (event.type === "run.ended") await sql.run("DELETE FROM signals WHERE run = ?", number);
       if (remembers) await addTurn(sql, conversation, number, remembers);
+      if (charge) await addCharge(sql, number, event.at, charge);
       if (event.type === "approval.requested") await openApproval(sql, run, event);
       if (event.type === "approval.decided") await closeApproval(sql, event);
       const entries: OutboxEntry[] = [];

@@ -15,6 +15,7 @@ import { Outbox } from "./outbox.ts";
 import { Pairings } from "./pairings.ts";
 import { ProgressMessages } from "./progress-messages.ts";
 import { Retention } from "./retention.ts";
+import { Spending } from "./spending.ts";
 import { SqliteDatabase, tryLock } from "./sqlite.ts";
 import { Summaries } from "./summaries.ts";
 import { Tasks } from "./tasks.ts";
@@ -38,6 +39,7 @@ export interface Store {
   retention: Retention;
   traces: Traces;
   keys: Keys;
+  spending: Spending;
   close(): Promise<void>;
 }
 
@@ -68,6 +70,7 @@ export async function openStore(folder: string, seat: string): Promise<Store | u
       retention: new Retention(database),
       traces: new Traces(database),
       keys: new Keys(database),
+      spending: new Spending(database),
       close: () => database.close().finally(unlock),
     };
   } catch (error) {

@@ -67,7 +67,7 @@ export async function startTask(
         background,
         parent: { agentId: parent.start.agentId, run, position, afresh: !hasHistory(parent.start.trigger) },
       },
-      lineage: { ...lineage, depth: lineage.depth + 1 },
+      lineage: { ...lineage, depth: lineage.depth + 1, root: lineage.root ?? run },
     },
     body: { text: body.prompt, senderName: `agent ${parent.start.agentId}`, taints },
   });

@@ -62,7 +62,8 @@ describe.each(NAMES)("%s", (name) => {
       };
       const attempt = await server.ask(says("Grüße 👋", { thought: "Hm", cached: 40 }), { call: { sending } });
       expect(attempt).toMatchObject({ ok: true, finish: "stop", response: server.last().response });
-      expect(attempt.usage).toEqual({ inputTokens: 100, cachedInputTokens: 40, outputTokens: 10 });
+      const cacheWriteTokens = name === "anthropic" ? 5 : undefined;
+      expect(attempt.usage).toEqual({ inputTokens: 100, cachedInputTokens: 40, cacheWriteTokens, outputTokens: 10 });
       expect(textOf(attempt.message)).toBe("Grüße 👋");
       expect(attempt.message.parts[0]).toMatchObject({ type: "reasoning", text: "Hm" });
       expect(sent).toEqual([[server.last().raw, 0]]);

@@ -40,7 +40,7 @@ function problemWith(record) {
   return body.input.map((item, index) => itemProblem(item, index, record)).find(Boolean);
 }
 
-function eventsOf({ text, commentary, calls = [], finish, thought, cached = 0 }, serial, record) {
+function eventsOf({ text, commentary, calls = [], finish, thought, cached = 0, written }, serial, record) {
   const reasoningId = `rs_${serial}`;
   record.seal = thought && seal(record, reasoningId);
   const message = (words, phase) => [
@@ -65,7 +65,11 @@ function eventsOf({ text, commentary, calls = [], finish, thought, cached = 0 },
       ];
     }),
   ].filter(Boolean);
-  const usage = { input_tokens: 100, input_tokens_details: { cached_tokens: cached }, output_tokens: 10 };
+  const usage = {
+    input_tokens: 100,
+    input_tokens_details: { cached_tokens: cached, cache_write_tokens: written },
+    output_tokens: 10,
+  };
   const incomplete_details = finish && { reason: finish === "length" ? "max_output_tokens" : finish };
   return [
     { type: "response.created", response: { id: `resp_${serial}`, created_at: 1, model: record.body.model } },

@@ -55,7 +55,8 @@ function callLine(
 function tokensLine(run: StoredRun): string {
   const usages = [...all(run, "model.replied"), ...all(run, "model.failed")].flatMap(({ usage }) => usage ?? []);
   if (usages.length === 0) return "Tokens: not reported";
-  const sum = (key: keyof (typeof usages)[number]): number => usages.reduce((total, usage) => total + usage[key], 0);
+  const sum = (key: keyof (typeof usages)[number]): number =>
+    usages.reduce((total, usage) => total + (usage[key] ?? 0), 0);
   const cached = sum("cachedInputTokens") ? ` (${sum("cachedInputTokens").toLocaleString("en")} cached)` : "";
   return `Tokens: ${sum("inputTokens").toLocaleString("en")} in${cached}, ${sum("outputTokens").toLocaleString("en")} out`;
 }

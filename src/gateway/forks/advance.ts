@@ -10,6 +10,7 @@ import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../text/errors.ts";
 import type { Masker } from "../../text/mask.ts";
 import type { Roster } from "../agents/roster.ts";
+import { withinCaps } from "../budget.ts";
 import { Recorder, type View } from "../recorder.ts";
 
 interface Parts {
@@ -43,7 +44,8 @@ export async function advanceFork(
   try {
     if (lease.abandoned) await recorder.record({ type: "run.resumed" });
     return await play(recorder, {
-      ...{ replay, models, signal },
+      ...{ replay, signal },
+      models: () => withinCaps(models(), roster.config.agents.defaults.max_cost_usd, store.spending, fork.id, start),
       recordings: await Recordings.before(start, store.traces),
       tools: () => roster.named(start.agentId).toolsFor(start, signal),
       spentUsd: totalsOf(fork).spentUsd ?? 0,

@@ -27,18 +27,19 @@ const Delta = z.object({
   tool_calls: z.nullish(z.array(CallDelta)),
 });
 
+const Counts = z.object({
+  prompt_tokens: count,
+  completion_tokens: count,
+  total_tokens: count,
+  prompt_cache_hit_tokens: count,
+  prompt_tokens_details: z.nullish(z.object({ cached_tokens: count, cache_write_tokens: count })),
+});
+
 /** A streamed chunk has `delta`. A server that ignores `stream` sends one `message` of the same shape. */
 const Chunk = z.object({
   error: z.optional(z.unknown()),
   choices: z.nullish(z.array(z.object({ delta: z.nullish(Delta), message: z.nullish(Delta), finish_reason: text }))),
-  usage: z.nullish(
-    z.object({
-      prompt_tokens: count,
-      completion_tokens: count,
-      prompt_cache_hit_tokens: count,
-      prompt_tokens_details: z.nullish(z.object({ cached_tokens: count })),
-    }),
-  ),
+  usage: z.nullish(Counts),
 });
 
 interface PartialCall {
@@ -110,11 +111,7 @@ export class ReplyReader {
 
   #readChunk(chunk: z.infer<typeof Chunk>): void {
     if (chunk.error) throw streamedError(chunk);
-    if (chunk.usage) {
-      const { prompt_tokens, completion_tokens, prompt_tokens_details, prompt_cache_hit_tokens } = chunk.usage;
-      const cachedInputTokens = prompt_tokens_details?.cached_tokens ?? prompt_cache_hit_tokens ?? 0;
-      this.usage = { inputTokens: prompt_tokens ?? 0, cachedInputTokens, outputTokens: completion_tokens ?? 0 };
-    }
+    if (chunk.usage) this.usage = usageOf(chunk.usage);
     const [choice] = chunk.choices ?? [];
     if (!choice) return;
     this.#started = true;
@@ -172,6 +169,17 @@ export class ReplyReader {
 }
 
 const isWholeJson = (source: string): boolean => parsedJson(source) !== undefined;
+
+function usageOf({ prompt_tokens_details: details, ...counts }: z.infer<typeof Counts>): Usage {
+  const inputTokens = counts.prompt_tokens ?? 0;
+  return {
+    inputTokens,
+    cachedInputTokens: details?.cached_tokens ?? counts.prompt_cache_hit_tokens ?? 0,
+    cacheWriteTokens: details?.cache_write_tokens || undefined,
+    // Some servers count reasoning only in the total, and it is billed as output all the same.
+    outputTokens: Math.max(counts.completion_tokens ?? 0, (counts.total_tokens ?? 0) - inputTokens),
+  };
+}
 
 function parseChunk(data: string): z.infer<typeof Chunk> {
   try {

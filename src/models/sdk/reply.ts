@@ -64,9 +64,15 @@ export class ReplyBuilder {
       }
       case "finish": {
         this.#finish = piece.finishReason;
-        const { total, cacheRead = 0 } = piece.usage.inputTokens;
+        const { total, cacheRead: cachedInputTokens = 0, cacheWrite } = piece.usage.inputTokens;
         const outputTokens = piece.usage.outputTokens.total ?? 0;
-        if (total !== undefined) this.usage = { inputTokens: total, cachedInputTokens: cacheRead, outputTokens };
+        if (total !== undefined)
+          this.usage = {
+            inputTokens: total,
+            cachedInputTokens,
+            cacheWriteTokens: cacheWrite || undefined,
+            outputTokens,
+          };
         return;
       }
       case "error":
