@@ -1,8 +1,13 @@
-import type { RunEvent } from "../run/events.ts";
+import { setImmediate } from "node:timers/promises";
+import type { EventOf, RunEvent } from "../run/events.ts";
+import { objectOr } from "../run/messages.ts";
+import type { Recorded } from "../run/record.ts";
 import type { StoredRun } from "../store/journal.ts";
 import type { Traces } from "../store/traces.ts";
+import { mapLeaves } from "../text/json.ts";
 import type { Masker } from "../text/mask.ts";
 import { maskedJson } from "../text/mask-json.ts";
+import { RequestRoom } from "./import/limits.ts";
 import { Refusal } from "./refusal.ts";
 
 export const EXPORT_FORMAT = "picoclaw-ts-export";
@@ -10,34 +15,60 @@ export const EXPORT_FORMAT = "picoclaw-ts-export";
 /** Rises with `EVENT_VERSION`, and with any change to the lines that an older reader would misread. */
 export const EXPORT_VERSION = 1;
 
-const WITHHELD = "(The raw response is left out, since it held a secret.)";
+const WITHHELD = "(The raw response is left out, since it may hold a secret.)";
 
-function masked(event: RunEvent, masker: Masker): string {
-  if (!("body" in event)) return masker.prose(JSON.stringify(event));
-  const { body, ...skeleton } = event;
-  const said = event.type === "model.replied" ? JSON.stringify(event.body.message) : "";
-  // A stream brings a secret in pieces, where no pattern finds it.
-  const shown = maskedJson(said, masker) === said ? body : { ...body, response: WITHHELD };
-  // Only the body is masked by key: the skeleton's `credential` is a name.
-  return `${masker.prose(JSON.stringify(skeleton)).slice(0, -1)},"body":${maskedJson(JSON.stringify(shown), masker)}}`;
+/** A stream brings a secret in pieces, where no pattern finds it. So it stays only if its whole message is clean. */
+function mayLeak(event: EventOf<"model.replied" | "model.failed">, masker: Masker): boolean {
+  if (event.type === "model.failed") return /^data:/m.test(event.body.response);
+  const said = JSON.stringify(event.body.message);
+  return maskedJson(said, masker) !== said;
+}
+
+/** Without what only this installation has a use for: other members' chats, links to files, how it was shown. */
+function portable(event: RunEvent, room: RequestRoom, masker: Masker): RunEvent {
+  switch (event.type) {
+    case "run.started": {
+      const { approval, replay, key, lineage, feedback, placeholder, streaming, body, ...start } = event;
+      return { ...start, body: { ...body, root: "", files: body.files?.map((file) => ({ ...file, ref: "" })) } };
+    }
+    case "model.requested":
+      return { ...event, body: { request: room.take(() => event.body.request) } };
+    case "model.replied":
+      return mayLeak(event, masker) ? { ...event, body: { ...event.body, response: WITHHELD } } : event;
+    case "model.failed":
+      return mayLeak(event, masker) ? { ...event, body: { ...event.body, response: WITHHELD } } : event;
+    default:
+      return event;
+  }
+}
+
+/** Only the body is masked by key: the skeleton's `credential` is a name. */
+function masked({ body, ...skeleton }: Recorded, masker: Masker): unknown {
+  return {
+    ...objectOr(mapLeaves(skeleton, (leaf) => (typeof leaf === "string" ? masker.prose(leaf) : leaf))),
+    body: body && JSON.parse(maskedJson(JSON.stringify(body), masker)),
+  };
 }
 
 /** A run and its tasks' runs as JSONL, each parent before its tasks. A task whose text is gone is left out. */
 export async function exportRun(root: StoredRun, traces: Traces, masker: Masker): Promise<string> {
-  const { id } = root;
   if (!root.whole)
     throw new Refusal(
       "impossible",
-      `${id} cannot be exported, because its text is not stored. \`ocdb inspect\` shows what is left.`,
+      `${root.id} cannot be exported, because its text is not stored. \`ocdb inspect\` shows what is left.`,
     );
-  const lines = [JSON.stringify({ format: EXPORT_FORMAT, version: EXPORT_VERSION, run: id })];
+  const lines = [JSON.stringify({ format: EXPORT_FORMAT, version: EXPORT_VERSION, run: root.id })];
+  const room = new RequestRoom();
   const runs = [root];
-  for (const run of runs) {
-    for (const [position, event] of run.events.entries())
-      lines.push(`{"run":${JSON.stringify(run.id)},"position":${position},"event":${masked(event, masker)}}`);
-    for (const childId of await traces.descendedFrom(run.id)) {
-      const child = await traces.read(childId);
-      if (child?.whole && child.start.source?.kind === "parent") runs.push(child);
+  for (const { id: run, events } of runs) {
+    for (const [position, event] of events.entries()) {
+      lines.push(JSON.stringify({ run, position, event: masked(portable(event, room, masker), masker) }));
+      // Chats must not wait while a long run is masked.
+      await setImmediate();
+    }
+    for (const id of await traces.descendedFrom(run)) {
+      const child = id.startsWith("fork-") ? undefined : await traces.read(id);
+      if (child?.whole) runs.push(child);
     }
   }
   return `${lines.join("\n")}\n`;

@@ -13,8 +13,18 @@ function isOpaque(value: string, key = ""): boolean {
   );
 }
 
-function isSecret(keys: readonly string[]): boolean {
-  return keys.some(isSecretKey) && !(keys[0] === "tools" && keys.some((key) => SCHEMAS.includes(key)));
+/** Where a value stands. Each level is worked out from the one above, so depth costs nothing. */
+interface Level {
+  key: string;
+  inTools?: boolean;
+  inSchema?: boolean;
+  secret?: boolean;
+}
+
+function under(outer: Level | undefined, key: string): Level {
+  const inTools = outer ? outer.inTools : key === "tools";
+  const inSchema = outer?.inSchema || (inTools && SCHEMAS.includes(key));
+  return { key, inTools, inSchema, secret: !inSchema && (outer?.secret || isSecretKey(key)) };
 }
 
 const isJson = (text: string): boolean => /^\s*[[{]/.test(text) && parsedJson(text) !== undefined;
@@ -31,21 +41,21 @@ function maskedText(text: string, masker: Masker): string {
 export function maskedJson(json: string, masker: Masker): string {
   const scanner = createScanner(json, true);
   const colon = /\s*:/y;
-  const keys: string[] = [];
+  const levels: Level[] = [];
   let [done, copied] = ["", 0];
   for (scanner.scan(); scanner.getTokenOffset() < json.length; scanner.scan()) {
     const [from, to, value] = [scanner.getTokenOffset(), scanner.getPosition(), scanner.getTokenValue()];
     const first = json.charAt(from);
-    if (first === "{" || first === "[") keys.push("");
-    if (first === "}" || first === "]") keys.pop();
+    if (first === "{" || first === "[") levels.push(under(levels.at(-1), ""));
+    if (first === "}" || first === "]") levels.pop();
     if (!/["\d-]/.test(first)) continue;
     colon.lastIndex = to;
     let shown: string;
     if (colon.test(json)) {
-      keys[keys.length - 1] = value;
+      levels[levels.length - 1] = under(levels.at(-2), value);
       shown = masker.prose(value);
-    } else if (isSecret(keys)) shown = MASK;
-    else shown = isOpaque(value, keys.at(-1)) ? masker.redact(value) : maskedText(value, masker);
+    } else if (levels.at(-1)?.secret) shown = MASK;
+    else shown = isOpaque(value, levels.at(-1)?.key) ? masker.redact(value) : maskedText(value, masker);
     if (shown === value) continue;
     done += json.slice(copied, from) + JSON.stringify(shown);
     copied = to;

@@ -187,6 +187,22 @@ export const crashing = (point) => ({
 
 export const containing = (text) => expect.stringContaining(text);
 
+async function useSite(folder, use) {
+  const site = new Site(folder, await LocalTelegram.start(), await LocalModel.start(), await freePort());
+  await use(site);
+  await Promise.all(site.processes.map((running) => running.kill()));
+  for (const platform of site.platforms) platform.close();
+  site.model.close();
+
+  // What must hold in every test, whatever it is about.
+  expect([...site.platforms, site.model].flatMap(({ violations }) => violations)).toEqual([]);
+  const printed = site.processes.map(({ stdout, stderr }) => stdout + stderr).join("\n");
+  const sent = JSON.stringify(site.platforms.flatMap(({ requests }) => requests.map(({ body }) => body)));
+  for (const secret of [API_KEY, ...site.platforms.flatMap(({ secrets }) => secrets)])
+    expect(printed + sent).not.toContain(secret);
+  expect(printed).not.toMatch(/^\s+at .+:\d+:\d+\)?$|failed unexpectedly|\(node:\d+\)/m);
+}
+
 export const test = base.extend({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
   folder: async ({}, use) => {
@@ -195,19 +211,8 @@ export const test = base.extend({
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   },
 
-  site: async ({ folder }, use) => {
-    const site = new Site(folder, await LocalTelegram.start(), await LocalModel.start(), await freePort());
-    await use(site);
-    await Promise.all(site.processes.map((running) => running.kill()));
-    for (const platform of site.platforms) platform.close();
-    site.model.close();
+  site: ({ folder }, use) => useSite(folder, use),
 
-    // What must hold in every test, whatever it is about.
-    expect([...site.platforms, site.model].flatMap(({ violations }) => violations)).toEqual([]);
-    const printed = site.processes.map(({ stdout, stderr }) => stdout + stderr).join("\n");
-    const sent = JSON.stringify(site.platforms.flatMap(({ requests }) => requests.map(({ body }) => body)));
-    for (const secret of [API_KEY, ...site.platforms.flatMap(({ secrets }) => secrets)])
-      expect(printed + sent).not.toContain(secret);
-    expect(printed).not.toMatch(/^\s+at .+:\d+:\d+\)?$|failed unexpectedly|\(node:\d+\)/m);
-  },
+  /** A second installation. */
+  otherSite: ({ folder }, use) => useSite(mkdtempSync(join(folder, "other-")), use),
 });

@@ -1,10 +1,14 @@
 import { hash } from "node:crypto";
+import { requestOf } from "../../agent/context.ts";
 import type { EventOf, NewEvent, RunEnded, RunEvent, RunStarted } from "../../run/events.ts";
 import { textParts } from "../../run/messages.ts";
+import type { ModelRef } from "../../run/model.ts";
 import { STRANGER } from "../../run/principal.ts";
 import type { RunRecord } from "../../run/record.ts";
 import { apply, type RunState } from "../../run/state.ts";
+import type { ToolSpec } from "../../run/tool.ts";
 import { type Gap, sentencesFor } from "./gaps.ts";
+import { RequestRoom } from "./limits.ts";
 
 export interface ImportedRun extends RunRecord {
   start: EventOf<"run.started">;
@@ -15,7 +19,13 @@ export interface ImportedRun extends RunRecord {
 
 export const digestOf = (...content: unknown[]): string => hash("sha256", JSON.stringify(content)).slice(0, 16);
 
-export const UNKNOWN_MODEL = { name: "unknown", provider: "", id: "unknown" };
+export const UNKNOWN_MODEL = { name: "unknown", provider: "unknown", id: "unknown" };
+
+export const unknownTool = (name: string): ToolSpec => ({
+  name,
+  description: "",
+  parameters: { type: "object", additionalProperties: true },
+});
 
 /** What a run starts with where its file is silent. No channel has this name, and a stranger may do least. */
 export function blankStart(at: number): EventOf<"run.started"> {
@@ -43,6 +53,7 @@ export function blankStart(at: number): EventOf<"run.started"> {
 /** An imported run while it is being put together. Whatever the file lacks, it ends, and every call has a result. */
 export class Draft {
   readonly #events: RunEvent[] = [];
+  readonly #room = new RequestRoom();
   state: RunState;
   /** The latest time so far. */
   now: number;
@@ -55,12 +66,26 @@ export class Draft {
     this.now = start.at;
   }
 
+  /** Whether the last request has yet to be answered. */
+  get asking(): boolean {
+    return this.#events.findLast(({ type }) => type.startsWith("model."))?.type === "model.requested";
+  }
+
   add(event: Exclude<NewEvent, RunStarted>, at = this.now): void {
-    if (event.type === "model.requested" || event.type === "model.replied" || event.type === "run.ended") this.settle();
-    const timed = { ...event, at };
+    if (event.type.startsWith("model.") || event.type === "run.ended") this.settle();
+    // A captured replay finds each reply by its round, so none may be skipped.
+    const round = "round" in event && { round: this.state.round };
+    const timed = { ...event, ...round, at: Math.max(at, this.start.at) };
     this.#events.push(timed);
     this.state = apply(this.state, timed);
     this.now = Math.max(this.now, at);
+  }
+
+  /** Adds the request that the run would make now. */
+  ask(model: ModelRef, at?: number): void {
+    this.settle();
+    const request = this.#room.take(() => JSON.stringify(requestOf(this.state)));
+    this.add({ type: "model.requested", round: this.state.round, model, reconstructed: true, body: { request } }, at);
   }
 
   /** Providers refuse a call that has no result. */
@@ -78,7 +103,7 @@ export class Draft {
 
   breakOff(): void {
     if (!this.state.end) this.gaps.add("unfinished");
-    this.end("failed", "unfinished", "The imported file stops in the middle of this turn.");
+    this.end("failed", "unfinished", "The imported file has no end for this turn.");
   }
 
   finished(id: string, origin: Omit<NonNullable<RunStarted["origin"]>, "gaps">, entries: number): ImportedRun {

@@ -23,7 +23,7 @@ export const GAPS = {
   history: "Only the latest turns of a long session are kept as history.",
   summary: "A summary stands for earlier turns, and may be newer than this turn or overlap its history.",
   compacted: "The context was cut during this turn, and the later requests do not show that.",
-  unfinished: "The file stops in the middle of this turn.",
+  unfinished: "The file has no end for this turn.",
   newer: "The file's format is newer than the one that this version knows.",
   masked: "Whatever looked like a secret was masked on export.",
   fork: "It was a fork, and the run that it came from is not in the file.",

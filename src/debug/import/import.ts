@@ -6,7 +6,7 @@ import { readRuns } from "./read.ts";
 
 /** One commit a run, so an import that is cut off is completed by the next. */
 export async function importRuns(text: string, traces: Pick<Traces, "add">, masker: Masker): Promise<ImportResult> {
-  const { batches, damaged } = readRuns(text, masker.redact);
+  const { batches, damaged } = await readRuns(text, masker.redact);
   const runIds = new Set<string>();
   let imported = 0;
   for (const runs of batches) {

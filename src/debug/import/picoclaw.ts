@@ -25,7 +25,12 @@ function contentOf({ value }: Line, before: Item | undefined): Content {
     return { kind: "user", message, steers: before?.kind === "result" && before.outcome === "skipped" };
   if (message.role === "assistant") {
     const name = textAt(value, "model_name");
-    return { kind: "reply", message, finish: "stop", model: name ? { name, provider: "", id: name } : UNKNOWN_MODEL };
+    return {
+      kind: "reply",
+      message,
+      finish: "stop",
+      model: name ? { ...UNKNOWN_MODEL, name, id: name } : UNKNOWN_MODEL,
+    };
   }
   const text = textOf(message);
   const code = EXIT_CODE.exec(text)?.[1];
@@ -48,7 +53,7 @@ export function readPicoClaw(source: Source): ForeignSession[] {
     const { number, index, value } = line;
     items.push({ ...contentOf(line, items.at(-1)), line: number, index, at: timeOf(value.created_at), raw: value });
   }
-  const turns = turnsOf(items);
+  const turns = turnsOf(source, items);
   turns[0]?.before.push({ kind: "cut", line: 0, index: 0, keepFrom: 0, summary: textAt(meta, "summary") });
   for (const turn of turns) {
     turn.agentId = textAt(meta, "scope.agent_id");

@@ -3,7 +3,7 @@ import { Refusal } from "../refusal.ts";
 import type { ImportedRun } from "./draft.ts";
 import { isSessionLine, readSessions } from "./openclaw/session.ts";
 import { isTrajectoryLine, readTrajectories } from "./openclaw/trajectory.ts";
-import { isExportLine, readExports } from "./own.ts";
+import { isExportLine, readExports } from "./own/exports.ts";
 import { isPicoClawLine, readPicoClaw } from "./picoclaw.ts";
 import { type ForeignSession, runsOf } from "./runs.ts";
 import { type Line, Source } from "./source.ts";
@@ -26,12 +26,12 @@ const FORMATS: readonly { name: string; has(line: Line): boolean; read(source: S
 ];
 
 /** Refuses a text that holds no run. */
-export function readRuns(
+export async function readRuns(
   text: string,
   redact: (text: string) => string,
-): { batches: Batch[]; damaged: ImportResult["damaged"] } {
+): Promise<{ batches: Batch[]; damaged: ImportResult["damaged"] }> {
   if (!text.trim()) throw new Refusal("invalid", "The file is empty.");
-  const source = new Source(text, redact);
+  const source = await Source.read(text, redact);
   const formatOf = (line: Line) => FORMATS.find(({ has }) => has(line));
   // Any line will do, since the header may be the damaged one.
   const telling = source.lines.find(formatOf);

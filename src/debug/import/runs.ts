@@ -4,7 +4,7 @@ import type { EventOf, Origin } from "../../run/events.ts";
 import { callsOf, sizeOf, type Turn } from "../../run/messages.ts";
 import type { Address } from "../../run/principal.ts";
 import { escapeControls } from "../../text/controls.ts";
-import { blankStart, Draft, digestOf, type ImportedRun } from "./draft.ts";
+import { blankStart, Draft, digestOf, type ImportedRun, unknownTool } from "./draft.ts";
 import type { Gap } from "./gaps.ts";
 import { addSteps, isAttempt } from "./steps.ts";
 import type { ForeignTurn, Item } from "./turns.ts";
@@ -55,9 +55,8 @@ class Context {
 function toolsOf(turn: ForeignTurn, history: readonly Turn[], gaps: Set<Gap>): EventOf<"run.started">["body"]["tools"] {
   const earlier = history.flat().flatMap((message) => (message.role === "assistant" ? callsOf(message) : []));
   const called = turn.steps.flatMap((step) => (step.kind === "reply" ? callsOf(step.message) : []));
-  const answered = turn.steps
-    .filter((step) => step.kind === "result")
-    .filter(({ callId }) => !called.some(({ id }) => id === callId));
+  const ids = new Set(called.map(({ id }) => id));
+  const answered = turn.steps.filter((step) => step.kind === "result").filter(({ callId }) => !ids.has(callId));
   if (!turn.offered) gaps.add("offered");
   const names = [
     ...(turn.offered ?? earlier.map(({ name }) => name)),
@@ -68,7 +67,7 @@ function toolsOf(turn: ForeignTurn, history: readonly Turn[], gaps: Set<Gap>): E
   return [...new Set(names)].map((name) => {
     const known = turn.definitions?.find((tool) => tool.name === name);
     if (!known) gaps.add("schemas");
-    return known ?? { name, description: "", parameters: { type: "object", additionalProperties: true } };
+    return known ?? unknownTool(name);
   });
 }
 

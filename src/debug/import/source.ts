@@ -1,9 +1,13 @@
+import { setImmediate } from "node:timers/promises";
 import type * as z from "zod/mini";
 import type { ImportResult } from "../../client/types.ts";
 import { isObject } from "../../run/messages.ts";
+import { counted } from "../../text/amounts.ts";
 import { clip } from "../../text/clip.ts";
 import { escapeControls } from "../../text/controls.ts";
 import { mapLeaves, parsedJson } from "../../text/json.ts";
+import { Refusal } from "../refusal.ts";
+import { MAX_BRACKETS, MAX_LINES } from "./limits.ts";
 
 export interface Line {
   /** As an editor shows it. */
@@ -21,6 +25,26 @@ export function timeOf(value: unknown): number | undefined {
   return typeof time === "number" && time >= 0 && time <= MAX_TIME ? Math.round(time) : undefined;
 }
 
+function linesOf(text: string): string[] {
+  const tooMany = (most: number, noun: string): Refusal =>
+    new Refusal("invalid", `The file has more than ${counted(most, noun)}. Split it, and import the parts.`);
+  const lines = text.split(/\r\n?|\n/, MAX_LINES + 2);
+  if (lines.length - Number(lines.at(-1) === "") > MAX_LINES) throw tooMany(MAX_LINES, "line");
+  const bracket = /[[{]/g;
+  for (let count = 1; bracket.test(text); count++)
+    if (count > MAX_BRACKETS) throw tooMany(MAX_BRACKETS, "opening bracket");
+  return lines;
+}
+
+/** Redacted as text for the sake of its keys, and again when parsed, since JSON has many spellings for one secret. */
+function valueIn(line: string, redact: (text: string) => string): unknown {
+  const bare = redact(line);
+  // A secret that is a number leaves no JSON behind.
+  const value = parsedJson(bare) ?? (bare === line ? undefined : parsedJson(line));
+  // Half a surrogate pair, where a text was cut, makes providers refuse a request.
+  return mapLeaves(value, (leaf) => (typeof leaf === "string" ? redact(leaf).toWellFormed() : leaf));
+}
+
 /** A JSONL text, without the configured secrets, and a tally of what in it could not be read. */
 export class Source {
   readonly lines: Line[] = [];
@@ -28,19 +52,22 @@ export class Source {
   readonly companions = new Map<string, unknown>();
   readonly #damage = new Map<number, string>();
 
-  constructor(text: string, redact: (text: string) => string) {
+  static async read(text: string, redact: (text: string) => string): Promise<Source> {
+    const source = new Source();
     let index = 0;
-    for (const [before, line] of text.split(/\r\n?|\n/).entries()) {
+    for (const [before, line] of linesOf(text).entries()) {
+      // Chats must not wait for a long file.
+      if (before % 100 === 99) await setImmediate();
       // A byte-order mark counts as white space.
       if (!line.trim()) continue;
-      // After parsing, since JSON has many spellings for one secret.
-      const value = mapLeaves(parsedJson(line.trim()), (leaf) => (typeof leaf === "string" ? redact(leaf) : leaf));
+      const value = valueIn(line.trim(), redact);
       const number = before + 1;
-      if (!isObject(value)) this.report(number, value === undefined ? "not valid JSON" : "not a JSON object");
-      else if (typeof value.companion === "string") this.companions.set(value.companion, value.content);
-      else this.lines.push({ number, index, value });
+      if (!isObject(value)) source.report(number, value === undefined ? "not valid JSON" : "not a JSON object");
+      else if (typeof value.companion === "string") source.companions.set(value.companion, value.content);
+      else source.lines.push({ number, index, value });
       index++;
     }
+    return source;
   }
 
   get damaged(): ImportResult["damaged"] {

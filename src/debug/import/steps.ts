@@ -1,4 +1,3 @@
-import { requestOf } from "../../agent/context.ts";
 import { type AssistantMessage, callsOf, type ToolCall, textOf } from "../../run/messages.ts";
 import { type Draft, digestOf } from "./draft.ts";
 import { type ForeignTurn, type Item, isAnswered, type Step } from "./turns.ts";
@@ -37,11 +36,9 @@ function roundsOf(draft: Draft, steps: readonly Step[]): Step[][] {
 }
 
 function ask(draft: Draft, attempt: Attempt, seed: string, more: boolean): void {
-  draft.settle();
   const { round } = draft.state;
   const { model, usage, costUsd, startedAt = draft.now, at = startedAt } = attempt;
-  const request = JSON.stringify(requestOf(draft.state));
-  draft.add({ type: "model.requested", round, model, reconstructed: true, body: { request } }, Math.min(startedAt, at));
+  draft.ask(model, Math.min(startedAt, at));
   const ended = { round, durationMs: Math.max(0, at - startedAt), usage, costUsd };
   const response = JSON.stringify(attempt.raw) ?? "";
   if (usage && costUsd === undefined) draft.gaps.add("price");

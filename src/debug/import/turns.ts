@@ -3,6 +3,8 @@ import { type AssistantMessage, callsOf, type ToolOutcome, type UserMessage } fr
 import type { FinishReason, ModelFailure, ModelRef, Usage } from "../../run/model.ts";
 import type { ToolSpec } from "../../run/tool.ts";
 import type { Gap } from "./gaps.ts";
+import { MAX_STEPS, TOO_MANY_STEPS } from "./limits.ts";
+import type { Source } from "./source.ts";
 
 /* What the readers of other programs' files agree on: a list of items, which this file groups into turns. */
 
@@ -96,7 +98,11 @@ function join(turn: ForeignTurn, item: Step | Item<"cut">): void {
   }
 }
 
-export function turnsOf(items: readonly Item[]): ForeignTurn[] {
+const sizeOf = ({ steps }: ForeignTurn): number =>
+  steps.reduce((sum, step) => sum + (step.kind === "reply" ? step.message.parts.length : 1), 0);
+
+/** A turn that is too long is reported and left out. */
+export function turnsOf(source: Source, items: readonly Item[]): ForeignTurn[] {
   const turns: ForeignTurn[] = [];
   // Only the message after them shows whether these belong to a turn or lie between two.
   let waiting: Item<"note" | "cut">[] = [];
@@ -124,5 +130,5 @@ export function turnsOf(items: readonly Item[]): ForeignTurn[] {
   }
   const last = turns.at(-1);
   if (last) last.entries += entries;
-  return turns;
+  return turns.filter((turn) => sizeOf(turn) <= MAX_STEPS || source.report(turn.first.line, TOO_MANY_STEPS));
 }

@@ -46,6 +46,9 @@ async function executed(
   // A guest's words may have led to the call. Naming the tool stands in for the approval that nobody is there to give.
   if (guarded && !own(replay.policies, name))
     throw refused(`A call of ${name} needs approval in this run. --tool-policy ${name}=re_execute gives it.`);
+  // Whoever wrote the file chose the call and its arguments.
+  if (state.start.origin && !own(replay.policies, name))
+    throw refused(`An imported run's tools run only by name. --tool-policy ${name}=re_execute would run this call.`);
   if (tool.defers)
     throw refused(`${name} starts work that would write to a chat, which a fork never does. ${instead}.`);
   const result = await tool.run(args, context);

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
+import { MAX_IMPORT_BYTES } from "../../client/limits.ts";
 import { exportRun } from "../../debug/export.ts";
-import { MAX_IMPORT_BYTES } from "../../debug/import/limit.ts";
 import { Inspector } from "../../debug/inspector.ts";
 import { Refusal } from "../../debug/refusal.ts";
 import { formatSize } from "../../text/amounts.ts";

@@ -45,7 +45,7 @@ export function itemsOf(source: Source, entries: readonly Line[]): Item[] {
 }
 
 /** A message that joins a running turn has a key of its own, so it is known by the run of the reply after it. */
-export function turnsIn(items: readonly Item[]): ForeignTurn[] {
+export function turnsIn(source: Source, items: readonly Item[]): ForeignTurn[] {
   let replying: string | undefined;
   const marked = items.toReversed().map((item) => {
     if (item.kind === "reply" || item.kind === "failure") replying = item.run;
@@ -54,5 +54,5 @@ export function turnsIn(items: readonly Item[]): ForeignTurn[] {
     replying = undefined;
     return { ...item, run };
   });
-  return turnsOf(marked.reverse());
+  return turnsOf(source, marked.reverse());
 }

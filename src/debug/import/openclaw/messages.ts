@@ -54,7 +54,9 @@ export function failureOf(error: string): ModelFailure {
 }
 
 export function modelOf(provider: string, id: string): ModelRef {
-  return id ? { name: provider ? `${provider}/${id}` : id, provider, id } : UNKNOWN_MODEL;
+  return id
+    ? { name: provider ? `${provider}/${id}` : id, provider: provider || UNKNOWN_MODEL.provider, id }
+    : UNKNOWN_MODEL;
 }
 
 /** OpenClaw counts cached tokens apart from `input`, and writes a cost of 0 where it has no price. */
@@ -63,7 +65,12 @@ export function spendingIn(usage: unknown): Pick<Attempted, "usage" | "costUsd">
   const inputTokens = input + cacheRead + cacheWrite;
   if (inputTokens + output === 0) return {};
   return {
-    usage: { inputTokens, cachedInputTokens: cacheRead, outputTokens: output },
+    usage: {
+      inputTokens,
+      cachedInputTokens: cacheRead,
+      cacheWriteTokens: cacheWrite || undefined,
+      outputTokens: output,
+    },
     costUsd: cost?.total || undefined,
   };
 }

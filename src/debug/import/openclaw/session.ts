@@ -31,7 +31,10 @@ function sessionOf(source: Source, lines: readonly Line[]): ForeignSession {
   const header = lines.find(({ value }) => value.type === "session");
   const entries = lines.filter((line) => line !== header);
   const { branch, orphans } = activeBranch(entries);
-  const turns = turnsIn(itemsOf(source, entries).filter((_, position) => branch.has(position)));
+  const turns = turnsIn(
+    source,
+    itemsOf(source, entries).filter((_, position) => branch.has(position)),
+  );
   const hole = entries.find((_, position) => branch.has(position) && orphans.has(position));
   for (const turn of turns) if (hole && hole.index <= turn.last) turn.gaps.push("damaged");
   const gaps: Gap[] = Number(header?.value.version) > NEWEST_VERSION ? ["attempts", "newer"] : ["attempts"];

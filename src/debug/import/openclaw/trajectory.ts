@@ -1,4 +1,5 @@
 import { listAt, textAt } from "../../../workspace/picoclaw/messages.ts";
+import { MAX_STEPS, TOO_MANY_STEPS } from "../limits.ts";
 import type { ForeignSession } from "../runs.ts";
 import { type Line, type Source, timeOf } from "../source.ts";
 import { type ForeignTurn, turnsOf } from "../turns.ts";
@@ -39,9 +40,9 @@ function runtimeOf(turn: ForeignTurn, runs: ReadonlyMap<string, TraceEvent[]>): 
   return [...runs.values()].find((events) => at >= (events[0]?.at ?? 0) && at <= (events.at(-1)?.at ?? 0)) ?? [];
 }
 
-function sidecarTurns(runs: ReadonlyMap<string, TraceEvent[]>): ForeignTurn[] {
+function sidecarTurns(source: Source, runs: ReadonlyMap<string, TraceEvent[]>): ForeignTurn[] {
   const turns = [...runs].flatMap(([run, events]) =>
-    turnsOf(messagesIn(events)).map((turn) => ({ ...turn, run, entries: 0 })),
+    turnsOf(source, messagesIn(events)).map((turn) => ({ ...turn, run, entries: 0 })),
   );
   // Only the latest events are kept, so the first turn in the file need not be the session's first.
   const [events = []] = runs.values();
@@ -57,10 +58,15 @@ function sessionOf(source: Source, written: readonly TraceEvent[]): ForeignSessi
   const events = ordered.map((event, index) => ({ ...event, index }));
   const sources = groupedBy(events, "source");
   const runs = groupedBy(sources.get("runtime") ?? [], "runId");
-  const told = turnsIn(itemsOf(source, (sources.get("transcript") ?? []).map(entryOf)));
+  for (const [run, events] of runs) {
+    if (events.length <= MAX_STEPS) continue;
+    source.report(events[0]?.line ?? 0, TOO_MANY_STEPS);
+    runs.delete(run);
+  }
+  const told = turnsIn(source, itemsOf(source, (sources.get("transcript") ?? []).map(entryOf)));
   const brief = briefer(source);
   const agentId = /^agent:([^:]+)/.exec(textAt(events[0], "sessionKey"))?.[1];
-  const turns = (told.length > 0 ? told : sidecarTurns(runs)).map((turn) => {
+  const turns = (told.length > 0 ? told : sidecarTurns(source, runs)).map((turn) => {
     const runtime = runtimeOf(turn, runs);
     // Where a run went on after its answer, its events count once.
     runs.delete(textAt(runtime[0], "runId"));

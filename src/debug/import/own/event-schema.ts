@@ -1,12 +1,9 @@
 import * as z from "zod/mini";
-import type { RunEvent } from "../../run/events.ts";
-import { isObject, type JsonObject } from "../../run/messages.ts";
-import { MAX_TIME } from "./source.ts";
+import type { RunEvent } from "../../../run/events.ts";
+import { isObject, type JsonObject } from "../../../run/messages.ts";
+import { MAX_TIME } from "../source.ts";
 
-/*
- * Our events, as they may come in from a file. A field that is not named here is dropped: among them are all that
- * say how a run was shown in its chat, which key began it and how a fork was to go on.
- */
+/* Our events, as they may come in from a file. A field that is not named here is dropped. */
 
 const { object, optional, array, literal } = z;
 const text = z.string();
@@ -46,7 +43,7 @@ const assistant = object({
 });
 const result = object({ role: literal("tool"), callId: text, outcome, parts: array(textPart), taints });
 
-const model = object({ name: text, provider: text, id: text, route: optional(count), credential: optional(text) });
+const model = object({ name: text, provider: text, id: text });
 const address = object({ channel: label, chat: label, thread: optional(text) });
 const because = optional(z.enum(["guest", "guest_in_history", "policy", "web"]));
 const decision = {
@@ -58,7 +55,14 @@ const ids = { callId: text, tool: text };
 const attempt = {
   round: count,
   durationMs: amount,
-  usage: optional(object({ inputTokens: amount, cachedInputTokens: amount, outputTokens: amount })),
+  usage: optional(
+    object({
+      inputTokens: amount,
+      cachedInputTokens: amount,
+      cacheWriteTokens: optional(amount),
+      outputTokens: amount,
+    }),
+  ),
   costUsd: optional(amount),
 };
 const ending = {
@@ -132,7 +136,6 @@ const start = {
     maxRounds: count,
     maxRetries: count,
     retryBackoffMs: amount,
-    timeLimitMs: optional(amount),
   }),
   offered: texts,
   withheld: array(object({ name: text, reason: text })),
@@ -219,3 +222,23 @@ const schema = z.discriminatedUnion("type", [
 
 /** This stops compiling when the events gain a type or a value that an export of ours would then be refused for. */
 export const EventSchema: RunEvent extends z.output<typeof schema> ? z.ZodMiniType<RunEvent> : never = schema;
+
+type Paths<Value> = Value extends readonly (infer Item)[]
+  ? Paths<Item>
+  : Value extends object
+    ? string extends keyof Value
+      ? never
+      : { [Key in keyof Value & string]: Key | `${Key}.${Paths<Value[Key]>}` }[keyof Value & string]
+    : never;
+
+/** Dropped on purpose: how a run was shown in its chat, which key began it or paid for it, and how a fork was to go on. */
+type Local =
+  | ("lineage" | "replay" | "key" | "approval" | "feedback" | "placeholder" | "streaming" | "origin.run" | "body.mocks")
+  | `${"model" | "transcriber"}.${"route" | "credential"}`
+  | `${"replyTo" | "forwarded.to"}.${"quote" | "byUser"}`
+  | `settings.${"maxSteering" | "maxUpload" | "timeLimitMs"}`;
+
+type None<Path extends never> = Path;
+
+/** This stops compiling when the events gain a field that an import would lose. Add it to the schema, or to `Local`. */
+export type Lost = None<Exclude<Paths<RunEvent>, Paths<z.output<typeof schema>> | Local | `${Local}.${string}`>>;

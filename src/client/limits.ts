@@ -1,0 +1,2 @@
+/** Of an import's request, where the file is a JSON string. The gateway holds it in memory several times over. */
+export const MAX_IMPORT_BYTES = 64 * 1024 * 1024;

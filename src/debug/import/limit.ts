@@ -1,2 +1,0 @@
-/** Of the request, where the text is a JSON string. The gateway holds it in memory several times over. */
-export const MAX_IMPORT_BYTES = 64 * 1024 * 1024;
