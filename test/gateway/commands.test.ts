@@ -128,10 +128,14 @@ describe.concurrent("commands", () => {
     expect(await chat.command("why", { place })).toBe("There has been no turn here yet.");
     await chat.answered(chat.say("Go", { place }).replies, "Hello.");
     const [{ id }] = site.query("SELECT id FROM runs");
-    expect((await chat.command("why", { place })).replace(/ · [\d.]+ m?s/g, "")).toBe(
-      `The last turn was answered\nModel: test, 4 calls, 1 failed (rate limit)\nTokens: 300 in, 30 out\nRun: ${id}\nTools:\n\n• ✓ list_dir\n• ✗ read_file · plans.txt does not exist.`,
+    const [account, findings] = (await chat.command("why", { place })).split("\n\nFindings:\n\n");
+    expect(findings).toMatch(/^• tool_failed read_file failed, and the model answered [^\n]+$/);
+    expect(account.replace(/ · [\d.]+ m?s/g, "")).toBe(
+      `The last turn was answered\nModel: test, 4 calls, 1 failed (rate limit)\nTokens: 300 in, 30 out\nCost: not known\nRun: ${id}\nTools:\n\n• ✓ list_dir\n• ✗ read_file · plans.txt does not exist.`,
     );
-    expect(await chat.command("why", { place, from: GUEST })).toMatch(/✗ read_file · [\d.]+ m?s · failed$/);
+    const toGuest = await chat.command("why", { place, from: GUEST });
+    expect(toGuest).toMatch(/✗ read_file · [\d.]+ m?s · failed$/m);
+    expect(toGuest).not.toContain("plans.txt");
     expect(chat.model.requests).toHaveLength(4);
   });
 
