@@ -13,6 +13,7 @@ import { sharedSkills } from "../workspace/skills.ts";
 import { mcpOf } from "./mcp/source.ts";
 import { modelsOf } from "./models.ts";
 import type { Setup } from "./setup.ts";
+import type { Telemetry } from "./telemetry.ts";
 import { toolsOf } from "./tools.ts";
 import { importOnFirstStart } from "./workspace/import.ts";
 import { workspacesOf } from "./workspace/open.ts";
@@ -30,12 +31,13 @@ export interface Assembled {
   roster: Roster;
   store: Store;
   bus: LocalBus;
+  telemetry?: Telemetry;
 }
 
 /** Builds a gateway on the home's store, hands it to `use` unstarted, and shuts it down whatever happens. */
 export async function withGateway(
   setup: Setup,
-  { model, channels, remote, seat, views }: Plan,
+  { model, channels, remote, seat, views = [] }: Plan,
   use: (gateway: Gateway, assembled: Assembled) => Promise<void>,
 ): Promise<void> {
   const { config, home, env, masker, log } = setup;
@@ -69,6 +71,9 @@ export async function withGateway(
     // Now, so that a broken one is among the warnings of start-up.
     await Promise.all(config.agent_list.map(({ id }) => roster.named(id).workspace.instructions()));
     if (anyCap(config.agents.defaults.max_cost_usd)) await (await import("./unpriced.ts")).warnOfUnpriced(setup);
+    const { otlp, metrics } = config.debug;
+    const telemetry =
+      otlp.endpoint || metrics.enabled ? await (await import("./telemetry.ts")).telemetryOf(setup, remote) : undefined;
     const bus = new LocalBus();
     const maxParallelTurns = config.agents.defaults.max_parallel_turns;
     const gateway = new Gateway({
@@ -80,9 +85,10 @@ export async function withGateway(
       schedules: remote,
       masker,
       log,
-      views,
+      views: telemetry ? [...views, telemetry.view] : views,
+      flushViews: telemetry?.flush,
     });
-    await use(gateway, { roster, store, bus }).finally(() => gateway.stop());
+    await use(gateway, { roster, store, bus, telemetry }).finally(() => gateway.stop());
   } finally {
     await Promise.allSettled(toClose.map((each) => each.close()));
     await store.close();

@@ -40,7 +40,7 @@ export class DebugService {
     });
   }
 
-  async #load(token: string, { roster, store, bus }: Assembled): Promise<RequestListener> {
+  async #load(token: string, { roster, store, bus, telemetry }: Assembled): Promise<RequestListener> {
     const { config, masker, log } = this.setup;
     const { host, allow_hosts } = config.debug;
     const [{ debugApp }, { controlsOf }] = await Promise.all([
@@ -52,6 +52,7 @@ export class DebugService {
       ...{ token, store, feed, masker },
       hosts: [host, ...allow_hosts],
       version: VERSION,
+      metrics: telemetry?.metrics,
       keepsBodies: config.debug.persist_prompt_bodies,
       controls: controlsOf({ roster, store, bus, masker, feed, channel: API_CHANNEL }),
       log: log.for("debug"),

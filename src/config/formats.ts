@@ -151,7 +151,9 @@ export const links: Format<Record<string, string[]>> = {
 
 export const headers: Format<Record<string, string>> = {
   allowed: "an object of header names and ASCII values",
-  read(value) {
+  read(written, fromEnv) {
+    const pairOf = (pair: string): string[] => pair.split(/=(.*)/s).map((each) => each.trim());
+    const value: unknown = fromEnv ? Object.fromEntries(String(written).split(",").map(pairOf)) : written;
     if (!isObject(value)) return undefined;
     const entries = Object.entries(value).map(([name, given]) => [name.toLowerCase(), asText(given) ?? "\n"] as const);
     return entries.every(([name, given]) => /^[\w-]+$/.test(name) && /^[ -~]*$/.test(given))

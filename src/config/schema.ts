@@ -60,6 +60,15 @@ export const rootSchema = {
       "Delete the records of runs after this long, but not history. 0 keeps them.",
     ),
     persist_prompt_bodies: setting(boolean, true, "Store what people, models and tools write."),
+    otlp: {
+      endpoint: optional(url, "An OTLP/HTTP collector to send spans to, such as `http://localhost:4318`."),
+      headers: setting(headers, {}, "Added to its requests. The variable takes `name=value,name=value`.", {
+        secret: true,
+      }),
+      content: setting(boolean, false, "Put prompts, answers, arguments and results in the spans, masked."),
+      service_name: setting(text, "picoclaw", "The spans' `service.name`."),
+    },
+    metrics: { enabled: setting(boolean, false, "Serve `/metrics` to Prometheus, on the debug service.") },
   },
   session: {
     dimensions: optional(dimensions, "What tells one conversation from another.", { defaultText: '`["chat"]`' }),

@@ -37,6 +37,8 @@ export interface GatewayParts {
   log: Logger;
   /** Further readers of every run's events. */
   views?: readonly View[];
+  /** Has them send on what they hold, once no more events can come. */
+  flushViews?(withinMs: number): Promise<void>;
 }
 
 // Together under the 10 s that Docker allows before it kills.
@@ -104,7 +106,7 @@ export class Gateway {
   async stop(): Promise<void> {
     this.#listening.abort();
     await Promise.all([...this.#listeners, this.parts.bus.stopWorking(TURN_GRACE_MS)]);
-    await atMost(DELIVERY_GRACE_MS, this.delivered());
+    await Promise.all([atMost(DELIVERY_GRACE_MS, this.delivered()), this.parts.flushViews?.(DELIVERY_GRACE_MS)]);
     this.#delivering.abort();
     const closing = this.parts.channels.map(({ channel }) => channel.close?.());
     await atMost(CLOSE_GRACE_MS, Promise.allSettled(closing));
