@@ -1,3 +1,4 @@
+import type { Cause } from "../run/causes.ts";
 import type { EndReason, EventOf, RunEnded } from "../run/events.ts";
 import { textOf } from "../run/messages.ts";
 import type { FailureKind } from "../run/model.ts";
@@ -105,12 +106,23 @@ export function crashedTooOften(times: number): RunEnded {
   return ending("failed", "resume_limit", text);
 }
 
-export function textLost(): RunEnded {
-  return ending(
-    "failed",
-    "text_lost",
-    "⚠️ I was interrupted, and the text of your message is no longer stored. Please send it again.",
-  );
+function whatWasLost(cause: Cause): string {
+  switch (cause.kind) {
+    case "message":
+      return "I was interrupted, and the text of your message is no longer stored. Please send it again.";
+    case "job":
+      return `The job ${code(cause.job)} was due, but its text is no longer stored. If you still need it, set it up again.`;
+    case "result":
+      return "A background task has ended, but its result is no longer stored.";
+    default:
+      return "The task was interrupted, and its text is no longer stored.";
+  }
+}
+
+/** `begun` are the tools that it had started. Asking again would run them again. */
+export function textLost(cause: Cause, begun: readonly string[] = []): RunEnded {
+  const effects = begun.length > 0 ? ` I had already started ${[...new Set(begun)].map(code).join(", ")}.` : "";
+  return ending("failed", "text_lost", `⚠️ ${whatWasLost(cause)}${effects}`);
 }
 
 export function stopped(): RunEnded {

@@ -57,7 +57,7 @@ export async function useTool(run: Run, call: ToolCall, world: World): Promise<v
     const { agentId, background, ...body } = assigns;
     return run.record({ type: "task.started", ...ids, agentId, background, body });
   }
-  const body = { text: world.redact(text), reason: reason && world.redact(reason) };
+  const body = { text: world.redact(text), reason: reason && world.redact(reason), saved: result.saved };
   const forwarded = forward && { to: forward.to, size: forward.file?.bytes.length ?? forward.text?.length ?? 0 };
   // An error page is the web's words too, but a guard's refusal is not.
   const taints = tool?.brings && outcome !== "denied" && outcome !== "invalid" ? [tool.brings] : result.taints;

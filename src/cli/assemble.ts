@@ -34,6 +34,9 @@ export interface Assembled {
   telemetry?: Telemetry;
 }
 
+const OLDER_TEXT =
+  "No new text is stored, but the store still has text from before. debug.trace_retention_days deletes old traces, and picoclaw forget a chat with its history.";
+
 /** Builds a gateway on the home's store, hands it to `use` unstarted, and shuts it down whatever happens. */
 export async function withGateway(
   setup: Setup,
@@ -41,10 +44,12 @@ export async function withGateway(
   use: (gateway: Gateway, assembled: Assembled) => Promise<void>,
 ): Promise<void> {
   const { config, home, env, masker, log } = setup;
-  const store = await openStore(join(home, "data"), seat.name);
+  const { persist_prompt_bodies: storesText, trace_retention_days: days } = config.debug;
+  const store = await openStore(join(home, "data"), seat.name, { storesText });
   if (!store) throw new Error(seat.whenTaken);
   const toClose: { close(): Promise<void> }[] = [];
   try {
+    if (!storesText && days === 0 && (await store.retention.hasBodies())) log.for("store").warn(OLDER_TEXT);
     const models = modelsOf(setup, model);
     for (const { id, workspace } of config.agent_list) {
       await mkdir(workspace, { recursive: true }).catch((error: unknown) => {

@@ -29,8 +29,10 @@ const ENTRIES = {
   },
 };
 
+export const mediaFolderOf = ({ home }: Setup): string => join(home, "data", "media");
+
 /** Each platform's library is large, so it loads only if a channel needs it. */
-async function adapterFor(config: ChannelConfig, home: string): Promise<Channel> {
+async function adapterFor(config: ChannelConfig, mediaFolder?: string): Promise<Channel> {
   switch (config.type) {
     case "telegram":
       return (await import("../channels/telegram/channel.ts")).telegramChannel(config);
@@ -39,7 +41,7 @@ async function adapterFor(config: ChannelConfig, home: string): Promise<Channel>
     case "slack":
       return (await import("../channels/slack/channel.ts")).slackChannel(config);
     case "pico":
-      return (await import("../channels/pico/channel.ts")).picoChannel(config, join(home, "data", "media"));
+      return (await import("../channels/pico/channel.ts")).picoChannel(config, mediaFolder);
   }
 }
 
@@ -59,7 +61,7 @@ export async function attach(config: ChannelConfig, setup: Setup): Promise<Attac
     typing,
     settings: { streaming },
   } = config;
-  const channel = await adapterFor(config, setup.home);
+  const channel = await adapterFor(config, setup.config.debug.persist_prompt_bodies ? mediaFolderOf(setup) : undefined);
   return {
     channel: typing.enabled ? channel : { ...channel, typing: undefined },
     allowFrom: allowFromOf(config),

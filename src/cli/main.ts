@@ -106,6 +106,16 @@ pairing
   .description("undo a pairing or withdraw a code, given the code, the id or <channel>:<id>")
   .action(async (who) => (await import("./pairing.ts")).revokeCommand(who));
 
+program
+  .command("forget")
+  .description("remove all that is stored of one chat or one user")
+  .option("--chat <channel:id>", "a chat, with its threads, such as telegram:-1001234")
+  .option("--user <channel:id>", "a person, in every chat, such as telegram:1234")
+  .option("--dry-run", "show what would be removed, and remove nothing")
+  .option("-y, --yes", "do not ask first")
+  .option("--json", "print JSON")
+  .action(async (flags) => (await import("./forget.ts")).forgetCommand(flags));
+
 const keys = program.command("keys").description("manage the debug service's named keys");
 
 keys

@@ -28,8 +28,8 @@ export function select<Value extends string>(
   ) as Promise<Value>;
 }
 
-export const confirm = (message: string): Promise<boolean> =>
-  answer<boolean>((signal) => clack.confirm({ message, signal }));
+export const confirm = (message: string, initialValue = true): Promise<boolean> =>
+  answer<boolean>((signal) => clack.confirm({ message, initialValue, signal }));
 
 /** `problemWith` gets the trimmed text. An empty answer stands for `usual`. */
 export async function text(

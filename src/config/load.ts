@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import type { ChannelConfig } from "./channels.ts";
 import { checkVariableNames } from "./environment.ts";
 import { type Document, expanded, objectAt, readJson, readYaml, valueAt } from "./files.ts";
-import { boolean, integer } from "./formats.ts";
+import { integer } from "./formats.ts";
 import { readChannels, readMcpServers, readModels } from "./lists.ts";
 import { type EffectiveValue, type Layer, Reader } from "./reader.ts";
 import { readAgents, readRules } from "./roster.ts";
@@ -27,21 +27,12 @@ export interface LoadedConfig {
   secrets: string[];
 }
 
-/** Ignoring these, as we do other keys that we lack, would misread the file or keep text that must not be kept. */
-function refuseUnsupported(file: Document, path: string, env: Env): void {
+/** Going on, as we do past keys that we lack, would misread the file. */
+function refuseUnsupported(file: Document, path: string): void {
   const version = integer({ max: CONFIG_VERSION }).read(file.version ?? 0, false);
   if (version === undefined) {
     throw new Error(
       `unsupported config version: ${JSON.stringify(file.version)} in ${path}. Expected 0 to ${CONFIG_VERSION}.`,
-    );
-  }
-  const persist =
-    env.PICOCLAW_DEBUG_PERSIST_PROMPT_BODIES ??
-    env.PERSIST_PROMPT_BODIES ??
-    valueAt(file, "debug.persist_prompt_bodies");
-  if (boolean.read(persist ?? true, false) !== true) {
-    throw new Error(
-      "debug.persist_prompt_bodies (PERSIST_PROMPT_BODIES) must be true or unset: this version always stores message text.",
     );
   }
 }
@@ -70,7 +61,7 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
   const { env, home, path } = locateConfig(variables);
   const securityPath = join(dirname(path), ".security.yml");
   const [{ document: json, duplicates }, yaml] = await Promise.all([readJson(path), readYaml(securityPath)]);
-  refuseUnsupported(json ?? {}, path, env);
+  refuseUnsupported(json ?? {}, path);
 
   const flagged = flags.map(({ values }) => valueAt(values, "agents.defaults.model_name")).findLast(Boolean);
   const chosen = flagged ? String(flagged) : env.PICOCLAW_AGENTS_DEFAULTS_MODEL_NAME;
@@ -79,10 +70,14 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
   const reader = new Reader(env, dirname(path));
   reader.warnings.push(...duplicates.map((key) => `${key} stands more than once in ${path}. Only the last counts.`));
   reader.expectKeys(security, "", ["model_list", "channel_list", "web", "skills"]);
+  const plainVariables = {
+    source: "PERSIST_PROMPT_BODIES",
+    values: { debug: { persist_prompt_bodies: env.PERSIST_PROMPT_BODIES } },
+  };
   const { agents, gateway, tools, heartbeat, session, voice, debug } = reader.read(rootSchema, {
     at: "",
     envPrefix: ENV_PREFIX,
-    files: [file, searchKeys(security)],
+    files: [file, searchKeys(security), plainVariables],
     flags,
   });
   agents.defaults.workspace = expanded(agents.defaults.workspace || join(home, "workspace"));

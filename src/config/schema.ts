@@ -59,7 +59,11 @@ export const rootSchema = {
       0,
       "Delete the records of runs after this long, but not history. 0 keeps them.",
     ),
-    persist_prompt_bodies: setting(boolean, true, "Store what people, models and tools write."),
+    persist_prompt_bodies: setting(
+      boolean,
+      true,
+      "Store what people, models and tools write. Also read from `PERSIST_PROMPT_BODIES`. See [Privacy](privacy.md).",
+    ),
     otlp: {
       endpoint: optional(url, "An OTLP/HTTP collector to send spans to, such as `http://localhost:4318`."),
       headers: setting(headers, {}, "Added to its requests. The variable takes `name=value,name=value`.", {

@@ -31,8 +31,6 @@ interface Parts {
 /** Who gets into one channel, and what becomes of the others. */
 export class Door {
   readonly #refused = new Set<string>();
-  /** The ids behind `@name` entries that the store is known to have. */
-  readonly #noted = new Map<string, string>();
   #minute = { began: 0, logged: 0, full: false };
 
   constructor(
@@ -111,9 +109,10 @@ export class Door {
   async #noteUsername({ id, username }: Sender): Promise<void> {
     const { channel, allowFrom } = this.attachment;
     const entry = `@${username}`.toLowerCase();
-    if (!username || this.#noted.get(entry) === id || !allowFrom.some((each) => each.toLowerCase() === entry)) return;
-    await this.parts.store.notes.set("username", channel.name, entry, id);
-    this.#noted.set(entry, id);
+    if (!username || !allowFrom.some((each) => each.toLowerCase() === entry)) return;
+    const { notes } = this.parts.store;
+    // Read each time, since `picoclaw forget` may have removed it.
+    if ((await notes.get("username", channel.name, entry)) !== id) await notes.set("username", channel.name, entry, id);
   }
 
   #log({ id, username }: Sender): void {

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { readdir, stat, writeFile } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { ChannelError, type Files } from "../channels/channel.ts";
@@ -6,6 +7,7 @@ import type { FileReceived } from "../run/events.ts";
 import { type InboundFile, type TextPart, textParts } from "../run/messages.ts";
 import type { Transcriber } from "../run/model.ts";
 import type { RunState } from "../run/state.ts";
+import type { SavedFile } from "../run/tool.ts";
 import { formatSize } from "../text/amounts.ts";
 import { clip, firstCodePoints } from "../text/clip.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
@@ -20,7 +22,12 @@ const DOWNLOAD_TRIES = 3;
 /** What strangers can put on the disk through one conversation. */
 const GUEST_QUOTA = 100 * 1024 * 1024;
 
+/** For a file that goes into the message, and so into every later request. */
+const MAX_UNSAVED_TEXT = 64 * 1024;
+
 export interface FileRules {
+  /** Whether files may be put on the disk. */
+  saves: boolean;
   files?: Files;
   maxBytes: number;
   transcriber?: Transcriber;
@@ -74,15 +81,15 @@ function plainName(name: string): { stem: string; extension: string } {
 }
 
 /**
- * Resolves with its path: a guest's in full, since a member's turn reads the same history from another folder.
+ * `shown` is a guest's path in full, since a member's turn reads the same history from another folder.
  * A file that is there already is never replaced.
  */
-async function save(name: string, bytes: Buffer, { start }: RunState): Promise<string> {
+async function save(name: string, bytes: Buffer, { start }: RunState): Promise<{ file: SavedFile; shown: string }> {
   const { root } = start.body;
   const guest = start.principal.trust === "guest";
   const folder = await INSIDE_ROOT.locate(FOLDER, root);
   const saved = await INSIDE_ROOT.folder(FOLDER, root, (held) => saveIn(held, name, bytes, guest), "make");
-  return join(guest ? folder : FOLDER, saved);
+  return { file: { root, path: join(FOLDER, saved) }, shown: join(guest ? folder : FOLDER, saved) };
 }
 
 async function saveIn(folder: string, name: string, bytes: Buffer, guest: boolean): Promise<string> {
@@ -126,15 +133,27 @@ async function listen(
   return { type: "file.received", outcome: "ok", transcriber: transcriber.ref, body };
 }
 
+/** No tool can open a file that is not saved, so the model must be given all of it. */
+function unsavedText({ name }: InboundFile, bytes: Buffer, { masker }: FileRules): string {
+  if (bytes.length > MAX_UNSAVED_TEXT || !isUtf8(bytes))
+    throw new Refused(
+      `no files are stored here, so I take only pictures, voice notes and UTF-8 text up to ${formatSize(MAX_UNSAVED_TEXT)}`,
+    );
+  const text = masker.redact(new TextDecoder().decode(bytes));
+  return `[File ${JSON.stringify(clip(name, 100))}, not saved. This is all of it:]\n${fenced(text)}`;
+}
+
 async function keep(file: InboundFile, state: RunState, rules: FileRules, signal: AbortSignal): Promise<FileReceived> {
   const bytes = await download(file, rules, signal);
-  const saved = `${formatSize(bytes.length)}, saved as ${await save(file.name, bytes, state)}`;
+  const place = rules.saves ? await save(file.name, bytes, state) : undefined;
+  const saved = `${formatSize(bytes.length)}, ${place ? `saved as ${place.shown}` : "not saved"}`;
   const received = (...parts: FileReceived["body"]["parts"]): FileReceived => ({
     type: "file.received",
     outcome: "ok",
-    body: { parts },
+    body: { parts, saved: place && [place.file] },
   });
-  if (file.kind !== "image") return received(...note(state, `[File: ${saved}]`));
+  if (file.kind !== "image")
+    return received(...note(state, place ? `[File: ${saved}]` : unsavedText(file, bytes, rules)));
   // A message's pictures are all in memory, and in every request of the turn.
   const shown = (state.messages[0]?.parts ?? []).reduce(
     (sum, part) => sum + (part.type === "image" ? part.data.length * 0.75 : 0),

@@ -16,6 +16,7 @@ import { Delivery } from "./delivery/delivery.ts";
 import { Door } from "./door.ts";
 import { expireTraces } from "./expiry.ts";
 import { closingFeedback, feedbackView } from "./feedback/view.ts";
+import { keepHouse } from "./housekeeping.ts";
 import { Intake } from "./intake.ts";
 import { publisher } from "./outbound.ts";
 import type { View } from "./recorder.ts";
@@ -83,15 +84,20 @@ export class Gateway {
       ]),
     );
     const closeProgress = (run: string): Promise<void> => this.#closeProgress(run, false);
-    const watching = { feedback: feedbackView(announce, masker), views: [logView(log, masker), ...views] };
+    const watching = {
+      feedback: feedbackView(announce, masker),
+      views: [logView(log, masker, roster.config.debug.persist_prompt_bodies), ...views],
+    };
     bus.work(
       maxParallelTurns,
       turnHandler({ roster, store, bus, venues, ...watching, publish: announce, masker, log, closeProgress }),
     );
     for (const venue of venues.values()) this.#listen(venue);
+    const { signal } = this.#listening;
+    const scopes = channels.map(({ channel, chat }) => ({ channel: channel.name, chat }));
+    this.#listeners.push(keepHouse({ store, bus, scopes, log: log.for("store") }, signal));
     if (!this.parts.schedules) return;
     for (const fork of await store.conversations.withWork(OFFSTAGE)) await bus.wake(fork);
-    const { signal } = this.#listening;
     this.#listeners.push(new Scheduler({ roster, store, bus, venues, masker, log: log.for("cron") }).run(signal));
     const days = roster.config.debug.trace_retention_days;
     if (days > 0) this.#listeners.push(expireTraces(store.retention, days, log.for("store"), signal));

@@ -2,6 +2,7 @@ import { systemPrompt } from "../agent/prompt.ts";
 import { type Fields, LOGGED_STRING_LENGTH, type Logger } from "../log/logger.ts";
 import type { EventOf, RunEnded, RunEvent } from "../run/events.ts";
 import { callsOf, textOf } from "../run/messages.ts";
+import { knownName } from "../run/record.ts";
 import type { RunState } from "../run/state.ts";
 import { clip } from "../text/clip.ts";
 import type { Masker } from "../text/mask.ts";
@@ -10,10 +11,28 @@ import type { View } from "./recorder.ts";
 
 type Write = (level: "debug" | "info" | "warn" | "error", message: string, fields: Fields) => void;
 
+const WITHHELD = "[not logged]";
+
+/** The fields that can quote a person, a model or a tool. */
+const QUOTING = ["preview", "error", "messages_json", "tools_json"];
+
+function withoutQuotes(fields: Fields, { start }: RunState): Fields {
+  const named = (tool: unknown): string => knownName(start, String(tool));
+  return Object.fromEntries(
+    Object.entries(fields).map(([name, value]) => {
+      if (name === "tool") return [name, named(value)];
+      if (name === "tools" && Array.isArray(value)) return [name, value.map(named)];
+      return [name, QUOTING.includes(name) ? WITHHELD : value];
+    }),
+  );
+}
+
 interface Context {
   write: Write;
   log: Logger;
   masker: Masker;
+  /** Whether what people, models and tools wrote may be quoted. */
+  quotes: boolean;
   /** The state before the event, unless this process has only just taken the run up. */
   before?: RunState;
 }
@@ -50,9 +69,9 @@ function describeHandOver(
 }
 
 /** Iterations count from 1. A round's calls belong to the iteration of the reply that asked for them. */
-function describe(event: RunEvent, state: RunState, { write, log, masker, before }: Context): void {
+function describe(event: RunEvent, state: RunState, { write, log, masker, quotes, before }: Context): void {
   const agent_id = state.start.agentId;
-  const excerpt = (text: string, length: number): string => clip(masker.text(text), length);
+  const excerpt = (text: string, length: number): string => (quotes ? clip(masker.text(text), length) : WITHHELD);
   switch (event.type) {
     case "run.started":
       if (log.enabled("info")) describeStart(event, write, excerpt(textOf(event.body.input), 80));
@@ -167,8 +186,10 @@ function describe(event: RunEvent, state: RunState, { write, log, masker, before
     case "tool.started": {
       const [call] = state.openCalls;
       if (!call || !log.enabled("info")) return;
-      const message = `Tool call: ${call.name}(${argumentsPreview(call, LOGGED_STRING_LENGTH, masker)})`;
-      write("info", message, { tool: call.name, iteration: state.round });
+      const shown = quotes
+        ? `${call.name}(${argumentsPreview(call, LOGGED_STRING_LENGTH, masker)})`
+        : `${knownName(state.start, call.name)}(${WITHHELD})`;
+      write("info", `Tool call: ${shown}`, { tool: call.name, iteration: state.round });
       return;
     }
     case "tool.finished": {
@@ -198,15 +219,17 @@ function describe(event: RunEvent, state: RunState, { write, log, masker, before
   }
 }
 
-export function logView(agentLog: Logger, masker: Masker): View {
+/** Whatever collects a log writes it to some disk, so a gateway that stores no text `quotes` none either. */
+export function logView(agentLog: Logger, masker: Masker, quotes: boolean): View {
   const taskLog = agentLog.for("toolloop");
   return (run) => {
     let before: RunState | undefined;
     return {
       saw(event, state) {
         const log = state.start.trigger.kind === "task" ? taskLog : agentLog;
-        const write: Write = (level, message, fields) => log[level](message, { ...fields, run });
-        describe(event, state, { write, log, masker, before });
+        const write: Write = (level, message, fields) =>
+          log[level](message, { ...(quotes ? fields : withoutQuotes(fields, state)), run });
+        describe(event, state, { write, log, masker, quotes, before });
         before = state;
       },
     };

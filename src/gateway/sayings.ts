@@ -22,7 +22,7 @@ function report(text: string): string {
 /** What the chat is told when a run ends. `input` is the text that the run began with. */
 export function lastWords(
   { trigger, lineage, replyTo: to }: Omit<RunStarted, "body">,
-  { status, body: { text } }: RunEnded,
+  { status, reason, body: { text } }: RunEnded,
   input = "",
 ): NewOutboxEntry[] {
   // It tells a client that the turn which it asked for is over.
@@ -34,10 +34,10 @@ export function lastWords(
       ? [{ kind: "message", to, text: "Stopped a background task." }]
       : [];
   // The task's work must not be lost with the turn that was to pass it on.
-  if (trigger.kind === "result" && status === "failed")
+  if (trigger.kind === "result" && status === "failed" && reason !== "text_lost")
     return answer(`${text}\n\nThe background task reported:\n\n${input.replace(/^\[System: \S+ /, "")}`);
   // Nor must a reminder.
-  if (trigger.kind === "job" && !trigger.command && status === "failed")
+  if (trigger.kind === "job" && !trigger.command && status === "failed" && reason !== "text_lost")
     return answer(`${text}\n\nThe job ${code(trigger.job)} was due, and says:\n${fenced(input)}`);
   if (!lineage?.quiet) return answer(text);
   // A model that is down would otherwise be reported at every beat. The log has it.

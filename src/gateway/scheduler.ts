@@ -59,7 +59,9 @@ export class Scheduler {
     const firing = missed ? undefined : await this.#firing(job, due);
     if (missed) log.warn("A job's time passed while the gateway was down", { job: id, due: shownTime(due, timing) });
     if (firing instanceof Error) log.warn(`A job cannot run: ${firing.message}`, { job: id });
-    const conversation = await store.jobs.advance(job, runAfter(timing, due, now), firing);
+    // One that has lost its text says so once.
+    const next = job.text || missed ? runAfter(timing, due, now) : undefined;
+    const conversation = await store.jobs.advance(job, next, firing);
     if (conversation !== undefined) await bus.wake(conversation);
   }
 
@@ -76,6 +78,12 @@ export class Scheduler {
       return new Error(replyTo.channel ? `the channel ${replyTo.channel} is not enabled` : "no channel is enabled");
     if (!(await door.stillAdmits(principal)))
       return new Error(`${principal.id} is not admitted as a ${principal.trust}`);
+    const body = {
+      text: masker.redact(text),
+      senderName: "cron",
+      taints: job.taints,
+      context: { job: masker.redact(name), job_id: id, due: shownTime(due, timing) },
+    };
     const conversationKey = `job:${id}:${replyTo.channel}`;
     return {
       ...{ conversationKey, agentId, principal, replyTo, bot: "jobs", messageId: randomUUID(), receivedAt: Date.now() },
@@ -83,12 +91,7 @@ export class Scheduler {
         cause: { kind: "job", job: id, command },
         lineage: { home: job.home ?? conversationKey, depth: 0, quiet: !replyTo.chat },
       },
-      body: {
-        text: masker.redact(text),
-        senderName: "cron",
-        taints: job.taints,
-        context: { job: masker.redact(name), job_id: id, due: shownTime(due, timing) },
-      },
+      body: text ? body : undefined,
     };
   }
 

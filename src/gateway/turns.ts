@@ -66,7 +66,8 @@ export function turnHandler({
   }
 
   async function endWithoutText(lease: TakenLease, { id, start, events }: StoredRun): Promise<undefined> {
-    const event = { ...textLost(), at: Date.now() };
+    const begun = events.flatMap((each) => (each.type === "tool.started" && !each.repeatable ? each.tool : []));
+    const event = { ...textLost(start.trigger, begun), at: Date.now() };
     const party = start.replay ? undefined : { start, lineage: lineageOf(start, lease.conversationKey), taints: [] };
     const says = start.replay ? [] : lastWords(start, event);
     const appended = await store.journal.append(lease, { run: id, position: events.length, event, says, party });
@@ -107,7 +108,7 @@ export function turnHandler({
       await recorder.record(await roster.named(lease.agentId).start(lease.conversationKey, work, venue, signal), {
         takes: { message: work.message.id },
       });
-      if (!work.message.body) await recorder.record(textLost());
+      if (!work.message.body) await recorder.record(textLost(recorder.state.start.trigger));
       return;
     }
     if (lease.abandoned) await recorder.record({ type: "run.resumed" });
@@ -127,6 +128,7 @@ export function turnHandler({
       transcriber: models.transcriber,
       echo: config.voice.echo_transcription,
       files: attachment.channel.files,
+      saves: config.debug.persist_prompt_bodies,
       masker,
     };
     const lineup = models.lineup([start.model.name, ...(start.fallbacks ?? [])]);

@@ -3,7 +3,7 @@ import type { AssistantMessage, InboundFile, Taint, ToolCall, ToolOutcome, Turn,
 import type { FinishReason, ModelFailure, ModelRef, Usage } from "./model.ts";
 import type { Address, Principal } from "./principal.ts";
 import type { Assignment } from "./tasks.ts";
-import type { ToolSpec } from "./tool.ts";
+import type { SavedFile, ToolSpec } from "./tool.ts";
 
 /*
  * These shapes are a stored format. Add fields and types freely; to change one, raise EVENT_VERSION and keep
@@ -179,7 +179,7 @@ export interface FileReceived {
   /** The model that turned speech into text. */
   transcriber?: ModelRef;
   /** `parts` join the person's message. `says` is for the chat. */
-  body: { parts: UserMessage["parts"]; says?: string };
+  body: { parts: UserMessage["parts"]; says?: string; saved?: SavedFile[] };
 }
 
 export type RunStatus = "running" | "waiting" | RunEnded["status"];
@@ -257,7 +257,7 @@ export type NewEvent =
       forwarded?: { to: Address; size: number };
       reveals?: string[];
       taints?: Taint[];
-      body: { text: string; reason?: string };
+      body: { text: string; reason?: string; saved?: SavedFile[] };
     }
   | RunEnded;
 

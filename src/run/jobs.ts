@@ -11,7 +11,7 @@ export interface Job {
   id: string;
   name: string;
   timing: Timing;
-  /** What the agent is asked, or with `command` what the shell runs. */
+  /** What the agent is asked, or with `command` what the shell runs. Empty if it was in the memory of another process. */
   text: string;
   command: boolean;
   agentId: string;

@@ -81,3 +81,13 @@ function measured({ type, body }: Recorded): Shapes[keyof Shapes] | undefined {
 export function shapeOf<Event extends Recorded>(event: Event): Event["shape"] {
   return event.shape ?? measured(event);
 }
+
+/** A name that none of the run's tools has is the model's own writing, and can say anything. */
+export function knownName(
+  { offered, withheld, discovery }: Pick<Recorded<"run.started">, "offered" | "withheld" | "discovery">,
+  tool: string,
+): string {
+  const known =
+    offered.includes(tool) || discovery?.hidden.includes(tool) || withheld.some(({ name }) => name === tool);
+  return known ? tool : "(unknown)";
+}

@@ -30,12 +30,19 @@ export interface Forward {
   file?: { name: string; bytes: Uint8Array };
 }
 
+/** A file that the gateway has put in a run's folder unasked. */
+export interface SavedFile {
+  root: string;
+  path: string;
+}
+
 export interface ToolResult {
   outcome: ToolOutcome;
   text: string;
   /** A few words for the chat on why it failed, where the first line of `text` would not say. */
   reason?: string;
   forward?: Forward;
+  saved?: SavedFile[];
   /** Hidden tools that the model may now call. */
   reveals?: string[];
   /** In place of `text`: the call's result is what becomes of this. */

@@ -1,6 +1,7 @@
 import { hash, randomUUID } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Sql } from "./database.ts";
+import { isUnstored, type Shelf } from "./memory.ts";
 
 /*
  * All free text lives here, apart from the rows that point to it, and any pointer may dangle.
@@ -8,6 +9,8 @@ import type { Sql } from "./database.ts";
  * A body is JSON, cut before each chat message in it. Pieces are named by their hash and shared within a
  * conversation, and so are lists of pieces, level by level up to one root. A request that repeats a long history
  * therefore costs its new messages and one short list per level, and still comes back byte for byte.
+ *
+ * Where nothing may be stored, new bodies go to memory whole. Those that are on disk already are still read.
  */
 
 /** Also matches inside a JSON string, which is how a request sits in its event. Responses' calls have no role. */
@@ -84,7 +87,8 @@ async function load(sql: Sql, conversation: number, id: string): Promise<string 
   return whole;
 }
 
-export async function putBody(sql: Sql, conversation: number, body: unknown): Promise<BodyRef> {
+export async function putBody(sql: Sql, conversation: number, body: unknown, shelf: Shelf = "work"): Promise<BodyRef> {
+  if (sql.memory) return sql.memory.put(shelf, conversation, JSON.stringify(body));
   const pieces = JSON.stringify(body).split(BEFORE_MESSAGE);
   const root = treeOf(pieces.map((text) => ({ id: idOf(text), text })));
   await save(sql, conversation, root);
@@ -93,18 +97,21 @@ export async function putBody(sql: Sql, conversation: number, body: unknown): Pr
 
 /** Undefined if any part of it is gone. */
 export async function getBody<Body>(sql: Sql, conversation: number, ref: BodyRef): Promise<Body | undefined> {
-  const text = await load(sql, conversation, ref);
-  return text === undefined ? undefined : JSON.parse(text);
+  const text = isUnstored(ref) ? sql.memory?.get(ref) : await load(sql, conversation, ref);
+  return typeof text === "string" ? JSON.parse(text) : undefined;
 }
 
 /** A file's content. It is shared with nothing, so that it can be dropped once it has been sent. */
 export async function putBytes(sql: Sql, conversation: number, bytes: Uint8Array): Promise<BodyRef> {
+  if (sql.memory) return sql.memory.put("work", conversation, bytes);
   const id = randomUUID();
   await sql.run("INSERT INTO chunks (conversation, id, kind, data) VALUES (?, ?, 'bytes', ?)", conversation, id, bytes);
   return id;
 }
 
 export async function getBytes(sql: Sql, conversation: number, ref: BodyRef): Promise<Uint8Array | undefined> {
+  const held = sql.memory?.get(ref);
+  if (held instanceof Uint8Array) return held;
   const row = await sql.get<{ data: Uint8Array }>(
     "SELECT data FROM chunks WHERE conversation = ? AND id = ?",
     conversation,
@@ -113,21 +120,15 @@ export async function getBytes(sql: Sql, conversation: number, ref: BodyRef): Pr
   return row?.data;
 }
 
-export async function dropBytes(sql: Sql, conversation: number, ref: BodyRef): Promise<void> {
+export async function dropChunk(sql: Sql, conversation: number, ref: BodyRef): Promise<void> {
   await sql.run("DELETE FROM chunks WHERE conversation = ? AND id = ?", conversation, ref);
 }
 
-/** Deletes a conversation's pieces that none of `roots` leads to. Files are left to the outbox. */
-export async function sweepBodies(sql: Sql, conversation: number, roots: readonly BodyRef[]): Promise<void> {
-  const rows = await sql.all<{ id: string; list: Uint8Array | null }>(
-    "SELECT id, CASE WHEN kind = 'list' THEN data END AS list FROM chunks WHERE conversation = ? AND kind <> 'bytes'",
-    conversation,
+/** The pieces or lists that a list is made of. */
+export async function childrenOf(sql: Sql, conversation: number, id: string): Promise<string[]> {
+  const row = await sql.get<{ data: Uint8Array }>(
+    "SELECT data FROM chunks WHERE conversation = ? AND id = ? AND kind = 'list'",
+    ...[conversation, id],
   );
-  const unreached = new Map(rows.map(({ id, list }) => [id, list]));
-  const pending = [...roots];
-  for (const id of pending) {
-    const list = unreached.get(id);
-    if (unreached.delete(id) && list) pending.push(...Buffer.from(list).toString().split(","));
-  }
-  for (const id of unreached.keys()) await dropBytes(sql, conversation, id);
+  return row ? Buffer.from(row.data).toString().split(",") : [];
 }

@@ -74,6 +74,18 @@ export class Conversations {
     });
   }
 
+  /** Conversations whose open run has a signal to see. */
+  signalled({ channel, chat }: Scope): Promise<number[]> {
+    return this.database.transact("read", async (sql) => {
+      const rows = await sql.all<{ id: number }>(
+        `SELECT id FROM conversations WHERE channel = ? AND chat = coalesce(?, chat)
+         AND id IN (SELECT conversation FROM runs WHERE number IN (SELECT run FROM signals))`,
+        ...[channel, chat ?? null],
+      );
+      return rows.map(({ id }) => id);
+    });
+  }
+
   /** Conversations with an open run or a waiting message. */
   withWork({ channel, chat }: Scope): Promise<number[]> {
     return this.database.transact("read", async (sql) => {

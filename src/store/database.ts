@@ -1,3 +1,5 @@
+import type { Memory } from "./memory.ts";
+
 export type SqlValue = string | number | Uint8Array | null;
 
 /** Statements inside one transaction. Queries keep to the SQL that SQLite and Postgres share. */
@@ -6,6 +8,8 @@ export interface Sql {
   get<Row>(query: string, ...values: SqlValue[]): Promise<Row | undefined>;
   /** Resolves with the number of rows changed. */
   run(query: string, ...values: SqlValue[]): Promise<number>;
+  /** Set where new bodies must stay off the disk. */
+  memory?: Memory;
 }
 
 /**
@@ -17,7 +21,24 @@ export type Access = "read" | "write" | "flush";
 export interface Database {
   /** Runs `work` atomically and resolves after the commit. `work` awaits nothing but `sql`. */
   transact<Result>(access: Access, work: (sql: Sql) => Promise<Result>): Promise<Result>;
+  /** Gives some free space back to the system. Resolves with whether there is more. */
+  shrink(): Promise<boolean>;
+  /** Writes the whole store anew, which leaves nothing of what was ever deleted. Other writers wait meanwhile. */
+  rewrite(): Promise<void>;
+  /** Empties the log of recent commits, which still has what they deleted. False if another process is in the way. */
+  emptyLog(): Promise<boolean>;
   close(): Promise<void>;
+}
+
+/** The same database, with new bodies going to `memory`. */
+export function withMemory(database: Database, memory: Memory): Database {
+  return {
+    transact: (access, work) => database.transact(access, (sql) => work({ ...sql, memory })),
+    shrink: () => database.shrink(),
+    rewrite: () => database.rewrite(),
+    emptyLog: () => database.emptyLog(),
+    close: () => database.close(),
+  };
 }
 
 export async function insertedId(sql: Sql, query: string, ...values: SqlValue[]): Promise<number> {

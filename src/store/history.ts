@@ -3,6 +3,7 @@ import { hasImages, sizeOf, type Turn, withoutImages, withoutResults } from "../
 import type { Principal, Trust } from "../run/principal.ts";
 import { getBody, putBody } from "./bodies.ts";
 import type { Sql } from "./database.ts";
+import { isUnstored } from "./memory.ts";
 
 export interface PastTurn {
   sender: string;
@@ -65,9 +66,20 @@ export async function addTurn(
      VALUES (?, ?, coalesce((SELECT message FROM runs WHERE number = ?), 0), ?, ?, ?, ?, ?, ?)`,
     ...[conversation, run, run, by.id, by.trust, revealed ? JSON.stringify(revealed) : null],
     sizeOf(plain),
-    await putBody(sql, conversation, plain),
-    hasImages(turn) ? await putBody(sql, conversation, turn) : null,
+    await putBody(sql, conversation, plain, "history"),
+    hasImages(turn) ? await putBody(sql, conversation, turn, "pictures") : null,
   );
+}
+
+/** With no `turn`, it is removed. */
+export async function replaceTurn(sql: Sql, conversation: number, run: number, turn?: Turn): Promise<void> {
+  const where = "WHERE conversation = ? AND run = ?";
+  if (!turn) await sql.run(`DELETE FROM turns ${where}`, conversation, run);
+  else
+    await sql.run(
+      `UPDATE turns SET bytes = ?, body = ?, pictured = NULL, suspect = 0 ${where}`,
+      ...[sizeOf(turn), await putBody(sql, conversation, turn, "history"), conversation, run],
+    );
 }
 
 /** The summary, and the turns after it, newest first. A `/clear` divides messages by when they were sent, whenever their turns ran. */
@@ -87,10 +99,13 @@ export async function sinceClear(
   const text = stored && (await getBody<string>(sql, conversation, stored.body));
   const rows = await sql.all<TurnRow>(
     `SELECT run, sender, trust, bytes, body, pictured, revealed FROM turns
-     WHERE conversation = ? AND message >= ? AND run > ? ORDER BY run DESC LIMIT ?`,
+     WHERE conversation = ? AND message >= ? AND run > ? AND suspect = 0 ORDER BY run DESC LIMIT ?`,
     ...[conversation, line?.id ?? 0, text ? stored.through : Number.MIN_SAFE_INTEGER, MAX_TURNS],
   );
-  return { summary: text ? { text, guests: JSON.parse(stored.guests) } : undefined, rows };
+  return {
+    summary: text ? { text, guests: JSON.parse(stored.guests) } : undefined,
+    rows: rows.filter(({ body }) => !isUnstored(body) || sql.memory?.has(body)),
+  };
 }
 
 /**
@@ -110,7 +125,9 @@ export async function historyOf(
   for (const { sender, trust, bytes, body, pictured } of rows) {
     const fits = bytes <= room;
     if (!fits && ++shrunk > MAX_SHRUNK_TURNS) break;
-    const whole = await getBody<Turn>(sql, conversation, (fits && turns.length < PICTURED_TURNS && pictured) || body);
+    const shown = fits && turns.length < PICTURED_TURNS && pictured;
+    const whole =
+      (shown && (await getBody<Turn>(sql, conversation, shown))) || (await getBody<Turn>(sql, conversation, body));
     if (!whole) continue;
     const messages = fits ? whole : withoutResults(whole);
     const size = fits ? bytes : sizeOf(messages);

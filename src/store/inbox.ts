@@ -1,9 +1,11 @@
+import { hash } from "node:crypto";
 import type { Cause, Lineage } from "../run/causes.ts";
 import type { InboundFile, Taint } from "../run/messages.ts";
 import { type Address, type Principal, samePlace, type Trust } from "../run/principal.ts";
 import { adoptSession } from "./adoption.ts";
 import { getBody, putBody } from "./bodies.ts";
 import { type Database, insertedId, type Sql } from "./database.ts";
+import { UNSTORED } from "./memory.ts";
 
 export interface InboxText {
   text: string;
@@ -36,7 +38,6 @@ export interface InboxMessage {
 }
 
 export interface Arrival extends InboxMessage {
-  body: InboxText;
   conversationKey: string;
   /** Older keys of PicoClaw's. A session that was imported under one of them becomes this conversation's. */
   formerKeys?: readonly string[];
@@ -78,7 +79,11 @@ export async function isBusy(sql: Sql, key: string): Promise<boolean> {
   );
 }
 
-/** A message that is already there is not added again. */
+/** What stays of a forgotten message, so that it is still known if its platform delivers it again. */
+export const digestOf = (bot: string, chat: string, messageId: string): string =>
+  hash("sha256", JSON.stringify([bot, chat, messageId])).slice(0, 24);
+
+/** A message that is already there is not added again. Nor is one that was forgotten, whose conversation is 0. */
 export async function admit(
   sql: Sql,
   arrival: Arrival,
@@ -86,8 +91,9 @@ export async function admit(
 ): Promise<{ conversation: number; fresh: boolean }> {
   const { conversationKey, bot, messageId, receivedAt, principal, replyTo, body, errand, rule, direct } = arrival;
   const seen = await sql.get<{ conversation: number }>(
-    "SELECT conversation FROM inbox WHERE bot = ? AND chat = ? AND message_id = ?",
-    ...[bot, replyTo.chat, messageId],
+    `SELECT conversation FROM inbox WHERE bot = ? AND chat = ? AND message_id = ?
+     UNION ALL SELECT 0 FROM forgotten WHERE digest = ?`,
+    ...[bot, replyTo.chat, messageId, digestOf(bot, replyTo.chat, messageId)],
   );
   if (seen) return { conversation: seen.conversation, fresh: false };
   const conversation = await conversationNamed(sql, conversationKey, replyTo, arrival.agentId);
@@ -98,7 +104,7 @@ export async function admit(
     ...[conversation, bot, replyTo.chat, replyTo.thread ?? null, messageId, receivedAt],
     ...[principal.id, principal.trust, disposal ?? null, JSON.stringify(replyTo)],
     ...[errand ? JSON.stringify(errand) : null, rule ?? null, Number(direct ?? false)],
-    await putBody(sql, conversation, body),
+    body ? await putBody(sql, conversation, body) : UNSTORED,
   );
   return { conversation, fresh: true };
 }

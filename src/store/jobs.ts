@@ -1,4 +1,5 @@
 import type { Job, JobList } from "../run/jobs.ts";
+import { getBody, putBody } from "./bodies.ts";
 import type { Database, Sql } from "./database.ts";
 import { type Arrival, admit, isBusy } from "./inbox.ts";
 
@@ -8,24 +9,50 @@ interface Row {
   id: string;
   next_run_at: number | null;
   definition: string;
+  /** Refers to its name and text, if they are not in `definition`. */
+  wording: string | null;
   last_run_at: number | null;
   last_status: Last["status"];
   last_error: string | null;
 }
 
-function jobOf(row: Row): Job {
+type Wording = Pick<Job, "name" | "text">;
+
+const NO_WORDING: Wording = { name: "(its text is not stored)", text: "" };
+
+/** A job belongs to no conversation. */
+const NOWHERE = 0;
+
+async function jobOf(sql: Sql, row: Row): Promise<Job> {
   const last =
     row.last_run_at === null
       ? undefined
       : { at: row.last_run_at, status: row.last_status, error: row.last_error ?? undefined };
-  return { ...JSON.parse(row.definition), id: row.id, nextRunAt: row.next_run_at ?? undefined, last };
+  const wording = row.wording && (await getBody<Wording>(sql, NOWHERE, row.wording));
+  return {
+    ...JSON.parse(row.definition),
+    ...(wording || {}),
+    id: row.id,
+    nextRunAt: row.next_run_at ?? undefined,
+    last,
+  };
 }
 
-export async function saveJob(sql: Sql, { id, nextRunAt, last: _, ...definition }: Job): Promise<void> {
+/** Words that have not changed stay where they are, on the disk or off it, whichever process saves the job. */
+async function wordingFor(sql: Sql, { id, name, text }: Job): Promise<string | null> {
+  const row = await sql.get<Row>("SELECT * FROM jobs WHERE id = ?", id);
+  const before = row && (await jobOf(sql, row));
+  if (row && before?.name === name && before.text === text) return row.wording;
+  return sql.memory ? putBody(sql, NOWHERE, { name, text }) : null;
+}
+
+export async function saveJob(sql: Sql, job: Job): Promise<void> {
+  const { id, nextRunAt, last: _, ...definition } = job;
+  const wording = await wordingFor(sql, job);
   await sql.run(
-    `INSERT INTO jobs (id, created_at, next_run_at, definition) VALUES (?, ?, ?, ?)
-     ON CONFLICT (id) DO UPDATE SET next_run_at = excluded.next_run_at, definition = excluded.definition`,
-    ...[id, Date.now(), nextRunAt ?? null, JSON.stringify(definition)],
+    `INSERT INTO jobs (id, created_at, next_run_at, definition, wording) VALUES (?, ?, ?, ?, ?) ON CONFLICT (id)
+     DO UPDATE SET next_run_at = excluded.next_run_at, definition = excluded.definition, wording = excluded.wording`,
+    ...[id, Date.now(), nextRunAt ?? null, JSON.stringify({ ...definition, ...(wording && NO_WORDING) }), wording],
   );
 }
 
@@ -43,7 +70,7 @@ async function noteLast(sql: Sql, id: string, { at, status, error }: Last): Prom
 export async function endJobRun(sql: Sql, id: string, last: Last): Promise<void> {
   await noteLast(sql, id, last);
   const row = await sql.get<Row>("SELECT * FROM jobs WHERE id = ? AND next_run_at IS NULL", id);
-  if (row && last.status === "completed" && jobOf(row).timing.kind === "at")
+  if (row && last.status === "completed" && (await jobOf(sql, row)).timing.kind === "at")
     await sql.run("DELETE FROM jobs WHERE id = ?", id);
 }
 
@@ -92,8 +119,10 @@ export class Jobs implements JobList {
   }
 
   #select(clause: string, ...values: number[]): Promise<Job[]> {
-    return this.database.transact("read", async (sql) =>
-      (await sql.all<Row>(`SELECT * FROM jobs ${clause}`, ...values)).map(jobOf),
-    );
+    return this.database.transact("read", async (sql) => {
+      const jobs: Job[] = [];
+      for (const row of await sql.all<Row>(`SELECT * FROM jobs ${clause}`, ...values)) jobs.push(await jobOf(sql, row));
+      return jobs;
+    });
   }
 }

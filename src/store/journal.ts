@@ -1,6 +1,6 @@
 import { EVENT_VERSION, type EventOf, type RunEvent } from "../run/events.ts";
 import type { Principal } from "../run/principal.ts";
-import type { Recorded } from "../run/record.ts";
+import { knownName, type Recorded, shapeOf } from "../run/record.ts";
 import { closeApproval, openApproval } from "./approvals.ts";
 import { getBody, putBody } from "./bodies.ts";
 import { type Consequences, consequencesOf } from "./consequences.ts";
@@ -8,8 +8,10 @@ import type { Database, Sql } from "./database.ts";
 import { addTurn, type Remembered } from "./history.ts";
 import { takeMessage } from "./inbox.ts";
 import { assertHeld, type Lease } from "./leases.ts";
+import { isUnstored, UNSTORED } from "./memory.ts";
 import { enqueue, type NewOutboxEntry, type OutboxEntry } from "./outbox.ts";
 import { addRun, advanceRun } from "./run-index.ts";
+import { noteSaved } from "./saved-files.ts";
 import { requestStop, type StopResult } from "./signals.ts";
 import { addCharge, type Charge } from "./spending.ts";
 import type { Party } from "./tasks.ts";
@@ -40,6 +42,14 @@ export interface Appended extends Partial<Consequences> {
   entries: OutboxEntry[];
 }
 
+/** The event with a skeleton that can stand alone, and that has no word of a model's in it. */
+async function withNothingQuoted(sql: Sql, run: number, event: Recorded): Promise<Recorded> {
+  const shaped = { ...event, shape: shapeOf(event) } as Recorded;
+  if (!("tool" in shaped)) return shaped;
+  const first = await sql.get<{ skeleton: string }>("SELECT skeleton FROM events WHERE run = ? AND position = 0", run);
+  return first ? { ...shaped, tool: knownName(JSON.parse(first.skeleton), shaped.tool) } : shaped;
+}
+
 export async function addEvent(
   sql: Sql,
   conversation: number,
@@ -47,11 +57,13 @@ export async function addEvent(
   position: number,
   event: Recorded,
 ): Promise<void> {
-  const { type, at, body, ...skeleton } = event;
+  const { type, at, body, ...skeleton } = sql.memory ? await withNothingQuoted(sql, run, event) : event;
+  // A run goes on without its requests, and memory would hold the whole context once more for each.
+  const dropped = sql.memory && type === "model.requested";
   await sql.run(
     "INSERT INTO events (run, position, version, type, at, skeleton, body) VALUES (?, ?, ?, ?, ?, ?, ?)",
     ...[run, position, EVENT_VERSION, type, at, JSON.stringify(skeleton)],
-    body ? await putBody(sql, conversation, body) : null,
+    dropped ? UNSTORED : body ? await putBody(sql, conversation, body) : null,
   );
 }
 
@@ -74,6 +86,7 @@ export class Journal {
       if (event.type === "run.ended") await sql.run("DELETE FROM signals WHERE run = ?", number);
       if (remembers) await addTurn(sql, conversation, number, remembers);
       if (charge) await addCharge(sql, number, event.at, charge);
+      if (event.type === "file.received" || event.type === "tool.finished") await noteSaved(sql, number, event);
       if (event.type === "approval.requested") await openApproval(sql, run, event);
       if (event.type === "approval.decided") await closeApproval(sql, event);
       const entries: OutboxEntry[] = [];
@@ -120,11 +133,13 @@ export async function readRun(sql: Sql, id: string, { requests = true } = {}): P
   );
   const events: RunEvent[] = [];
   let whole = true;
+  const ended = rows.at(-1)?.type === "run.ended";
   for (const { conversation, version, type, at, skeleton, body: ref } of rows) {
     if (version > EVENT_VERSION) throw new Error(`${id} was written by a newer version of picoclaw-ts.`);
-    const unread = ref === null || (type === "model.requested" && !requests);
+    // Memory lets go of an ended run within moments, and what a reader gets must not depend on which.
+    const unread = ref === null || (type === "model.requested" && !requests) || (ended && isUnstored(ref));
     const body = unread ? undefined : await getBody<object>(sql, conversation, ref);
-    whole &&= ref === null || body !== undefined;
+    whole &&= ref === null || body !== undefined || (!ended && type === "model.requested" && ref === UNSTORED);
     events.push({ type, at, ...JSON.parse(skeleton), ...(body && { body }) });
   }
   const [start] = events;

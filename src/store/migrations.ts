@@ -227,6 +227,18 @@ const MIGRATIONS: readonly (readonly Step[])[] = [
     "CREATE INDEX runs_priced ON runs (agent_id, number) WHERE spent_usd IS NOT NULL",
     "CREATE INDEX runs_by_spent_for ON runs (spent_for) WHERE spent_for IS NOT NULL",
     "CREATE INDEX outbox_by_run ON outbox (run)",
+    "ALTER TABLE conversations ADD COLUMN unswept INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE turns ADD COLUMN suspect INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE jobs ADD COLUMN wording TEXT",
+    `CREATE TABLE saved_files (
+      root TEXT NOT NULL,
+      path TEXT NOT NULL,
+      channel TEXT NOT NULL,
+      chat TEXT NOT NULL,
+      sender TEXT NOT NULL,
+      PRIMARY KEY (root, path)
+    )`,
+    "CREATE TABLE forgotten (digest TEXT PRIMARY KEY)",
     `CREATE TABLE keys (
       name TEXT PRIMARY KEY,
       scope TEXT NOT NULL,

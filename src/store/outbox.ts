@@ -2,7 +2,7 @@ import type { RunEnded } from "../run/events.ts";
 import type { OutboxKind } from "../run/messages.ts";
 import type { Address } from "../run/principal.ts";
 import type { Forward } from "../run/tool.ts";
-import { type BodyRef, dropBytes, getBody, getBytes, putBody, putBytes } from "./bodies.ts";
+import { type BodyRef, dropChunk, getBody, getBytes, putBody, putBytes } from "./bodies.ts";
 import type { Scope } from "./conversations.ts";
 import { type Database, insertedId, type Sql } from "./database.ts";
 
@@ -46,7 +46,7 @@ export interface Stored extends Pick<NewOutboxEntry, "outcome" | "approval"> {
   parts: Map<number, PartState>;
 }
 
-interface FileBody {
+export interface FileBody {
   name: string;
   bytes: BodyRef;
 }
@@ -60,6 +60,9 @@ interface Row {
   approval: string | null;
   created_at: number;
 }
+
+/** In place of a platform's own words, which can quote what it refused. */
+const REFUSED = "It could not be sent. The log has the reason.";
 
 type EntryRow = Omit<OutboxEntry, "to"> & { address: string };
 
@@ -105,6 +108,11 @@ async function read(sql: Sql, row: Row): Promise<Stored> {
     createdAt: row.created_at,
     parts: new Map(parts.map(({ part, status, message_id }) => [part, { status, messageId: message_id ?? undefined }])),
   };
+}
+
+export async function dropFile(sql: Sql, { conversation, file }: Pick<Row, "conversation" | "file">): Promise<void> {
+  const body = file && (await getBody<FileBody>(sql, conversation, file));
+  if (body) await dropChunk(sql, conversation, body.bytes);
 }
 
 function markPart(sql: Sql, id: number, part: number, status: PartStatus, messageId?: string): Promise<number> {
@@ -177,12 +185,12 @@ export class Outbox {
   /** With an error, the platform has refused the entry for good. */
   settle(id: number, error?: string): Promise<void> {
     return this.database.transact("write", async (sql) => {
+      const reason = error && sql.memory ? REFUSED : error;
       const row = await sql.get<Pick<Row, "conversation" | "file">>(
         "UPDATE outbox SET status = ?, settled_at = ?, error = ? WHERE id = ? RETURNING conversation, file",
-        ...[error ? "failed" : "sent", Date.now(), error ?? null, id],
+        ...[error ? "failed" : "sent", Date.now(), reason ?? null, id],
       );
-      const file = row?.file && (await getBody<FileBody>(sql, row.conversation, row.file));
-      if (row && file) await dropBytes(sql, row.conversation, file.bytes);
+      if (row) await dropFile(sql, row);
     });
   }
 }

@@ -13,11 +13,13 @@ export async function addRun(
 ): Promise<number | undefined> {
   const { at, trigger, agentId, replyTo, principal, source } = start;
   const mode = modeOf(start);
+  // It is a hash of the instructions, against which a guess at them could be checked.
+  const version = sql.memory ? undefined : promptVersionOf(start);
   const row = await sql.get<{ number: number }>(
     `INSERT INTO runs (id, conversation, status, started_at, message, mode, cause, agent_id, reply_channel, reply_chat, principal, source, prompt_version, imported_at)
      VALUES (?, ?, 'running', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number`,
     ...[id, conversation, at, message, mode, trigger.kind, agentId, replyTo.channel, replyTo.chat, principal.id],
-    ...[source?.run ?? null, promptVersionOf(start) ?? null, mode === "imported" ? Date.now() : null],
+    ...[source?.run ?? null, version ?? null, mode === "imported" ? Date.now() : null],
   );
   return row?.number;
 }

@@ -1,4 +1,5 @@
 import { closeSync, openSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { messageOf } from "../text/errors.ts";
 import type { Access, Database, Sql } from "./database.ts";
@@ -7,6 +8,11 @@ const BUSY_TIMEOUT_MS = 5000;
 
 /** Bounds how long one commit keeps the event loop from sockets and timers. */
 const MAX_GROUP = 256;
+
+/** The same for one step of shrinking the file. */
+const PAGES_AT_ONCE = 256;
+
+const LOG_TRIES = { count: 50, everyMs: 100 };
 
 interface Job {
   access: Access;
@@ -42,7 +48,11 @@ export class SqliteDatabase implements Database {
 
   constructor(path: string) {
     this.#db = connect(path, BUSY_TIMEOUT_MS);
-    this.#db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY");
+    // It takes effect only before the first write, and later it would cost every start a commit.
+    if (this.#pragma("page_count") === 0) this.#db.exec("PRAGMA auto_vacuum = INCREMENTAL");
+    this.#db.exec(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON",
+    );
   }
 
   transact<Result>(access: Access, work: (sql: Sql) => Promise<Result>): Promise<Result> {
@@ -56,6 +66,39 @@ export class SqliteDatabase implements Database {
     });
   }
 
+  shrink(): Promise<boolean> {
+    return this.transact("write", async () => {
+      const before = this.#pragma("freelist_count");
+      this.#db.exec(`PRAGMA incremental_vacuum(${PAGES_AT_ONCE})`);
+      const after = this.#pragma("freelist_count");
+      // A file that was made without auto_vacuum keeps its free pages, and uses them again.
+      return after > 0 && after < before;
+    });
+  }
+
+  async rewrite(): Promise<void> {
+    // The copy that it works from is as large as the store, so that is not for memory.
+    await this.#betweenCommits(
+      "PRAGMA temp_store = FILE; PRAGMA auto_vacuum = INCREMENTAL",
+      () => this.#db.exec("VACUUM"),
+      "PRAGMA temp_store = MEMORY",
+    );
+  }
+
+  async emptyLog(): Promise<boolean> {
+    for (let tries = 0; tries < LOG_TRIES.count; tries++) {
+      // SQLite's own wait for the other process would stop every chat of this one.
+      const busy = await this.#betweenCommits(
+        "PRAGMA busy_timeout = 0",
+        () => this.#pragma("wal_checkpoint(TRUNCATE)"),
+        `PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`,
+      );
+      if (!busy) return true;
+      await sleep(LOG_TRIES.everyMs);
+    }
+    return false;
+  }
+
   async close(): Promise<void> {
     while (this.#draining) await this.#draining;
     // Prepared statements keep the connection open past close(), so SQLite's own last checkpoint would never come.
@@ -64,6 +107,22 @@ export class SqliteDatabase implements Database {
     } finally {
       this.#db.close();
     }
+  }
+
+  /** For what SQLite refuses inside a transaction. */
+  async #betweenCommits<Result>(setUp: string, work: () => Result, putBack: string): Promise<Result> {
+    do await new Promise(setImmediate);
+    while (this.#db.isTransaction);
+    this.#db.exec(setUp);
+    try {
+      return work();
+    } finally {
+      this.#db.exec(putBack);
+    }
+  }
+
+  #pragma(name: string): number {
+    return Number(Object.values(this.#prepared(`PRAGMA ${name}`).all()[0])[0]);
   }
 
   #prepared(query: string): StatementSyncInstance {

@@ -4,11 +4,14 @@ import { messageOf } from "../text/errors.ts";
 import { Approvals } from "./approvals.ts";
 import { Commands } from "./commands.ts";
 import { Conversations } from "./conversations.ts";
+import { withMemory } from "./database.ts";
+import type { Forgetting } from "./forgetting.ts";
 import { Imports } from "./imports.ts";
 import { Inbox } from "./inbox.ts";
 import { Jobs } from "./jobs.ts";
 import { Journal } from "./journal.ts";
 import { Keys } from "./keys.ts";
+import { Memory } from "./memory.ts";
 import { migrate } from "./migrations.ts";
 import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
@@ -20,6 +23,7 @@ import { SqliteDatabase, tryLock } from "./sqlite.ts";
 import { Summaries } from "./summaries.ts";
 import { Tasks } from "./tasks.ts";
 import { Traces } from "./traces.ts";
+import { Upkeep } from "./upkeep.ts";
 
 /** Whole operations only: no transaction is ever open outside this folder. */
 export interface Store {
@@ -40,19 +44,25 @@ export interface Store {
   traces: Traces;
   keys: Keys;
   spending: Spending;
+  /** Loaded on demand, since no gateway needs it. */
+  forgetting(): Promise<Forgetting>;
+  /** Set if bodies are in memory. */
+  upkeep?: Upkeep;
   close(): Promise<void>;
 }
 
 /** Several processes may share a folder, each in a seat of its own. Undefined if this seat is taken. */
-export async function openStore(folder: string, seat: string): Promise<Store | undefined> {
+export async function openStore(folder: string, seat: string, { storesText = true } = {}): Promise<Store | undefined> {
   const path = join(folder, "picoclaw.db");
   let unlock: (() => void) | undefined;
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     unlock = tryLock(join(folder, `${seat}.lock`));
     if (!unlock) return undefined;
-    const database = new SqliteDatabase(path);
-    await migrate(database);
+    const disk = new SqliteDatabase(path);
+    await migrate(disk);
+    const memory = storesText ? undefined : new Memory();
+    const database = memory ? withMemory(disk, memory) : disk;
     return {
       inbox: new Inbox(database),
       conversations: new Conversations(database, seat),
@@ -66,11 +76,14 @@ export async function openStore(folder: string, seat: string): Promise<Store | u
       summaries: new Summaries(database),
       tasks: new Tasks(database),
       jobs: new Jobs(database),
-      imports: new Imports(database),
+      // PicoClaw's jobs come from a file, and only once.
+      imports: new Imports(disk),
       retention: new Retention(database),
       traces: new Traces(database),
       keys: new Keys(database),
       spending: new Spending(database),
+      forgetting: async () => new (await import("./forgetting.ts")).Forgetting(database),
+      upkeep: memory && new Upkeep(database, memory),
       close: () => database.close().finally(unlock),
     };
   } catch (error) {

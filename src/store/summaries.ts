@@ -33,7 +33,7 @@ export async function saveSummary(
      SET through = excluded.through, message = excluded.message, guests = excluded.guests, body = excluded.body
      WHERE summaries.through < excluded.through`,
     ...[conversation, through, conversation, through, JSON.stringify(guests)],
-    await putBody(sql, conversation, text),
+    await putBody(sql, conversation, text, "history"),
   );
 }
 

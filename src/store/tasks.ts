@@ -75,7 +75,7 @@ export async function startTask(
     `INSERT INTO tasks (id, home, conversation, run, child, tool, sender, trust, background, status, started_at, title)
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'running', ?, ?)`,
     ...[task, lineage.home, conversation, run, child, tool, principal.id, principal.trust, Number(background), at],
-    await putBody(sql, conversation, clip(body.label || body.prompt, MAX_TITLE_LENGTH)),
+    await putBody(sql, conversation, clip(body.label || body.prompt, MAX_TITLE_LENGTH), "history"),
   );
   return child;
 }
@@ -97,7 +97,7 @@ export async function endTask(
   const text = body.text || "(The task sent its result to the chat itself.)";
   await sql.run(
     "UPDATE tasks SET status = ?, ended_at = ?, result = ? WHERE id = ?",
-    ...[status, at, await putBody(sql, conversation, { text, taints }), id],
+    ...[status, at, await putBody(sql, conversation, { text, taints }, "history"), id],
   );
   if (!row.background) return [conversation];
   if (status === "cancelled") return [];

@@ -155,11 +155,26 @@ test("features that we lack get one warning, and only if they are switched on", 
 
 test("what it would be unsafe to ignore is refused", async ({ folder }) => {
   await expect(load(folder, { version: 4 })).rejects.toThrow("unsupported config version: 4");
-  await expect(load(folder, {}, { env: { PERSIST_PROMPT_BODIES: "false" } })).rejects.toThrow(
-    "always stores message text",
-  );
   const same = { type: "telegram", enabled: true, settings: { token: "1:a" } };
   await expect(load(folder, { channel_list: { a: same, b: same } })).rejects.toThrow("channel_list.a has the same one");
+});
+
+test("PERSIST_PROMPT_BODIES beats the file, yields to the long name, and is read like any boolean", async ({
+  folder,
+}) => {
+  const LONG = "PICOCLAW_DEBUG_PERSIST_PROMPT_BODIES";
+  const read = async (inFile, env) => {
+    const { effective } = await load(folder, { debug: { persist_prompt_bodies: inFile } }, { env });
+    const { value, source } = effective.find(({ key }) => key === "debug.persist_prompt_bodies");
+    return [value, source];
+  };
+  for (const word of ["false", "F", "0", "No", " off "])
+    expect(await read(true, { PERSIST_PROMPT_BODIES: word })).toEqual([false, "PERSIST_PROMPT_BODIES"]);
+  expect(await read(false, { PERSIST_PROMPT_BODIES: "" })).toEqual([false, join(folder, "config.json")]);
+  expect(await read(false, { PERSIST_PROMPT_BODIES: "no", [LONG]: "yes" })).toEqual([true, LONG]);
+  await expect(read(true, { PERSIST_PROMPT_BODIES: "never" })).rejects.toThrow(
+    'debug.persist_prompt_bodies: "never" (from PERSIST_PROMPT_BODIES) is not allowed',
+  );
 });
 
 test("a token in the environment enables its channel unless the file disables it", async ({ folder }) => {

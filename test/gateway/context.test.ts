@@ -190,7 +190,8 @@ describe.concurrent("history", () => {
 
     await chat.restart();
     await eventually(() => expect(site.query("SELECT DISTINCT run FROM events")).toEqual([{ run: 2 }]));
-    expect([holding("old soul"), site.query("SELECT 1 FROM chunks").length < before]).toEqual([0, true]);
+    await eventually(() => expect(holding("old soul")).toBe(0));
+    expect(site.query("SELECT 1 FROM chunks").length).toBeLessThan(before);
     const store = await openStore(join(site.home, "data"), "test");
     const [{ id }] = site.query("SELECT id FROM runs");
     expect(await store.journal.read(id).finally(store.close)).toMatchObject({ whole: true });

@@ -1,11 +1,10 @@
-import { join } from "node:path";
 import { Readable } from "node:stream";
 import type { ChannelConfig } from "../../config/channels.ts";
 import { messageOf } from "../../text/errors.ts";
 import { type Channel, ChannelError } from "../channel.ts";
 import type { Link } from "../link.ts";
 import { pause } from "../waiting.ts";
-import { Downloads, mimeOf } from "./downloads.ts";
+import { folderOf, HeldDownloads, mimeOf, SavedDownloads } from "./downloads.ts";
 import { mediaUrl, picoEndpoint } from "./endpoint.ts";
 import { attached, created, idOf, updated } from "./frames.ts";
 import { bytesOf, MAX_IMAGE_BYTES } from "./images.ts";
@@ -13,11 +12,11 @@ import { Sessions } from "./sessions.ts";
 
 const SWEEP_EVERY_MS = 600_000;
 
-export function picoChannel(config: ChannelConfig<"pico">, mediaFolder: string): Channel {
+/** With no `mediaFolder`, the files that it sends wait in memory. */
+export function picoChannel(config: ChannelConfig<"pico">, mediaFolder?: string): Channel {
   const { name, rate_limit, settings } = config;
   const sessions = new Sessions();
-  // A folder for each channel, so that one's token opens none of another's files.
-  const downloads = new Downloads(join(mediaFolder, `pico-${encodeURIComponent(name)}`));
+  const downloads = mediaFolder ? new SavedDownloads(folderOf(mediaFolder, name)) : new HeldDownloads();
   let listening: { link: Link; signal: AbortSignal } | undefined;
 
   return {

@@ -8,6 +8,7 @@ import { codeOf } from "../../text/errors.ts";
 import type { Upload } from "../channel.ts";
 
 const KEEP_MS = 24 * 3_600_000;
+const MAX_HELD_BYTES = 64 * 2 ** 20;
 
 /** None of these can hold a script that a browser runs, which is why HTML and SVG are missing. */
 const TYPES: Readonly<Record<string, string>> = {
@@ -33,7 +34,7 @@ export function mimeOf(name: string): string {
   return TYPES[extname(name).toLowerCase()] ?? "application/octet-stream";
 }
 
-const isExpired = ({ mtimeMs }: Stats): boolean => Date.now() - mtimeMs > KEEP_MS;
+const isExpired = ({ mtimeMs }: Pick<Stats, "mtimeMs">): boolean => Date.now() - mtimeMs > KEEP_MS;
 
 function unlessMissing(error: unknown): undefined {
   if (codeOf(error) !== "ENOENT") throw error;
@@ -46,8 +47,60 @@ function disposition(name: string): string {
   return `attachment; filename*=UTF-8''${encoded}`;
 }
 
-/** The files that one channel has sent. Each is `<id>`, with its name in `<id>.name`, so that no name is ever a path. */
-export class Downloads {
+function writeHead(response: ServerResponse, name: string, size: number): void {
+  response.writeHead(200, {
+    "content-type": mimeOf(name),
+    "content-length": size,
+    "content-disposition": disposition(name),
+    // The model chose these bytes, and a page that ran here would have the gateway's own origin.
+    "content-security-policy": "sandbox; default-src 'none'",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-store",
+  });
+}
+
+/** The files that one channel has sent. */
+export interface Downloads {
+  save(id: string, file: Upload): Promise<void>;
+  /** Resolves with false, and writes nothing, if there is no such file. */
+  serve(id: string, response: ServerResponse): Promise<boolean>;
+  deleteExpired(): Promise<void>;
+}
+
+/** A folder for each channel, so that one's token opens none of another's files. */
+export const folderOf = (mediaFolder: string, channel: string): string =>
+  join(mediaFolder, `pico-${encodeURIComponent(channel)}`);
+
+/** For a gateway that may store nothing. The oldest file makes way for a new one. */
+export class HeldDownloads implements Downloads {
+  readonly #files = new Map<string, Upload & { mtimeMs: number }>();
+
+  async save(id: string, file: Upload): Promise<void> {
+    this.#files.delete(id);
+    let size = [...this.#files.values()].reduce((sum, { bytes }) => sum + bytes.length, file.bytes.length);
+    for (const [older, { bytes }] of this.#files) {
+      if (size <= MAX_HELD_BYTES) break;
+      this.#files.delete(older);
+      size -= bytes.length;
+    }
+    this.#files.set(id, { ...file, mtimeMs: Date.now() });
+  }
+
+  async serve(id: string, response: ServerResponse): Promise<boolean> {
+    const file = this.#files.get(id);
+    if (!file || isExpired(file)) return false;
+    writeHead(response, file.name, file.bytes.length);
+    response.end(file.bytes);
+    return true;
+  }
+
+  async deleteExpired(): Promise<void> {
+    for (const [id, file] of this.#files) if (isExpired(file)) this.#files.delete(id);
+  }
+}
+
+/** Each file is `<id>`, with its name in `<id>.name`, so that no name is ever a path. */
+export class SavedDownloads implements Downloads {
   constructor(private readonly folder: string) {}
 
   async save(id: string, { name, bytes }: Upload): Promise<void> {
@@ -63,23 +116,18 @@ export class Downloads {
     await rename(draft, join(this.folder, entry));
   }
 
-  /** Resolves with false, and writes nothing, if there is no such file. */
   async serve(id: string, response: ServerResponse): Promise<boolean> {
     const path = join(this.folder, id);
     const found = await Promise.all([stat(path), readFile(`${path}.name`, "utf8")]).catch(unlessMissing);
     if (!found || isExpired(found[0])) return false;
     const [{ size }, name] = found;
-    response.writeHead(200, {
-      "content-type": mimeOf(name),
-      "content-length": size,
-      "content-disposition": disposition(name),
-      // The model chose these bytes, and a page that ran here would have the gateway's own origin.
-      "content-security-policy": "sandbox; default-src 'none'",
-      "x-content-type-options": "nosniff",
-      "cache-control": "no-store",
-    });
+    writeHead(response, name, size);
     await pipeline(createReadStream(path), response);
     return true;
+  }
+
+  async remove(id: string): Promise<void> {
+    for (const entry of [id, `${id}.name`]) await rm(join(this.folder, entry), { force: true });
   }
 
   async deleteExpired(): Promise<void> {

@@ -17,6 +17,7 @@ export async function startServers(
   return McpSource.start({
     ...{ servers, env, masker, version: VERSION, log: log.for("mcp") },
     settings: config.tools.mcp,
+    saves: config.debug.persist_prompt_bodies,
     names: config.mcp_servers.map(({ name }) => name),
     workspace: config.agents.defaults.workspace,
     ...overrides,

@@ -36,6 +36,8 @@ export class Takeover {
     await this.#attempt(folder, async () => {
       const files = existsSync(folder) ? await readdir(folder, { withFileTypes: true }) : [];
       const names = files.filter((file) => file.isFile()).map(({ name }) => name);
+      if (names.length > 0 && !this.setup.config.debug.persist_prompt_bodies)
+        throw new Error("Its sessions would be stored, and debug.persist_prompt_bodies is false.");
       // The newer form first, since a session is taken only once. A job's runs had sessions that nothing goes back to.
       for (const form of [/\.jsonl$/, /(?<!\.meta)\.json$/])
         for (const name of names.filter((each) => form.test(each) && !each.startsWith("agent_cron-")))

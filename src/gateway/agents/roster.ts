@@ -44,6 +44,7 @@ export class Roster {
         jobs: store.jobs,
         remote,
         allowCommand: config.tools.cron.allow_command,
+        storesText: config.debug.persist_prompt_bodies,
       });
       const colleagues = (): Agent[] => others.map((other) => this.named(other));
       const workspace = workspaceAt(profile.workspace);

@@ -152,6 +152,8 @@ export class Board {
     const { tail, ended } = this.#layout.feedback;
     // It would stand there unfinished for good.
     if (post.beganAs === "draft" && post.message.stuckWithButtons) return "remove";
+    // What it shows is no longer stored, so its Stop button can go only with the whole of it.
+    if (!post.spare && this.size === 0) return this.#layout.feedback.separate ? "leave" : "remove";
     if (!post.spare) return this.#layout.content(post);
     if (this.#isLastDraft(post) && (ended || this.#answer)) return this.#answer === "chosen" ? "remove" : "leave";
     if (tail && this.#showsTail(post)) return this.#layout.tailContent(tail);

@@ -54,7 +54,8 @@ async function sendAll(
   const { id, kind, to } = entry;
   const { file, approval, createdAt } = stored;
   // A request is masked already, in a way that hides nothing that would be run.
-  const markdown = kind === "prompt" ? (stored.text ?? TEXT_LOST) : masker.prose(stored.text ?? TEXT_LOST);
+  const { text = TEXT_LOST } = stored;
+  const markdown = kind === "prompt" ? text : masker.prose(text);
   const texts = partsOn(courier.channel, markdown, kind === "prompt" ? VERDICT_LENGTH : 0);
   let refusal: ChannelError | undefined;
 
@@ -111,7 +112,10 @@ async function carryOut(
     return new ChannelError("away", "Earlier messages are still to be sent.");
   }
   const prompt = kind === "verdict" ? await insist(parts, () => store.outbox.prompt(approval, to)) : undefined;
-  if (kind === "verdict" && !prompt) return undefined;
+  if (kind === "verdict" && (prompt?.text === undefined || stored.text === undefined)) return undefined;
+  // Its run has lost its text too, and tells the asker.
+  if (kind === "prompt" && stored.text === undefined)
+    return new ChannelError("permanent", "Its text is no longer stored.");
   const flood =
     kind === "prompt" && to.byUser && stored.parts.size === 0 && (await floodRefusal(parts, to.channel, approval));
   if (flood) return flood;

@@ -92,7 +92,7 @@ export async function createFork(
   if (!source)
     throw new Refusal(
       "impossible",
-      `${stored.id} cannot be replayed, because its text is not stored: it ran with PERSIST_PROMPT_BODIES=false.`,
+      `${stored.id} cannot be replayed, because its text is not stored: it ran with PERSIST_PROMPT_BODIES=false, or picoclaw forget has removed it.`,
     );
   const request = mapLeaves(asked, (leaf) => (typeof leaf === "string" ? masker.redact(leaf) : leaf)) as ForkRequest;
   const { start } = source;

@@ -13,9 +13,13 @@ export interface CronOptions {
   /** At the terminal it sees every job, and what it makes reports to a member's chat. */
   remote: boolean;
   allowCommand: boolean;
+  /** Without it, a job's words are in this process's memory alone. */
+  storesText: boolean;
 }
 
 const MAX_JOBS = { member: 100, guest: 5 };
+
+const UNTIL_RESTART = "A job lasts only until the gateway restarts. Tell the person so.";
 
 const optional = (description: string) => z.optional(string(description));
 
@@ -101,10 +105,10 @@ function shown(jobs: readonly Job[], reader: Principal): ToolResult {
 }
 
 export function cronTool(options: CronOptions): Tool {
-  const { jobs, remote, allowCommand } = options;
+  const { jobs, remote, allowCommand, storesText } = options;
   return defineTool({
     name: "cron",
-    description: "Schedule reminders and recurring work for this chat, and manage them.",
+    description: `Schedule reminders and recurring work for this chat, and manage them.${storesText ? "" : ` ${UNTIL_RESTART}`}`,
     reach: "service",
     defers: true,
     repeatable: false,
@@ -121,6 +125,10 @@ export function cronTool(options: CronOptions): Tool {
             : "the web has been read";
         throw new Refusal(`Refused: a command cannot be scheduled, as ${why}.\nSchedule a message that asks for it.`);
       }
+      if (!storesText && !remote && (command || args.message || args.name))
+        throw new Refusal(
+          "Refused: no text is stored here, so the gateway would never get this job's.\nThe person can use picoclaw cron add.",
+        );
       const all = await jobs.all();
       const visible = all.filter((job) => !remote || isVisible(job, context, options.agentId));
       if (action === "list") return shown(visible, principal);

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import { isObject } from "../../run/messages.ts";
-import type { ToolContext, ToolResult } from "../../run/tool.ts";
+import type { SavedFile, ToolContext, ToolResult } from "../../run/tool.ts";
 import { counted, formatSize } from "../../text/amounts.ts";
 import { firstCodePoints, firstLine } from "../../text/clip.ts";
 import { messageOf } from "../../text/errors.ts";
@@ -15,13 +15,19 @@ const PREVIEW_LENGTH = 2000;
 
 const EXTENSIONS: Readonly<Record<string, string>> = { plain: "txt", mpeg: "mp3", jpeg: "jpg", markdown: "md" };
 
-type Call = Pick<ToolContext, "root" | "redact"> & { tool: string };
+type Call = Pick<ToolContext, "root" | "redact"> & {
+  tool: string;
+  /** Gathers what is saved. Absent if nothing may be. */
+  files?: SavedFile[];
+};
 
 /** Says where it went. A call that worked is not reported as failed for want of a place to save. */
-async function saved(content: string | Buffer, extension: string, { tool, root }: Call): Promise<string> {
+async function saved(content: string | Buffer, extension: string, { tool, root, files }: Call): Promise<string> {
+  if (!files) return "not saved (no results are stored here)";
   const path = `${FOLDER}/${tool}-${hash("sha256", content).slice(0, 12)}.${extension}`;
   try {
     await INSIDE_ROOT.file(path, root, (target) => replaceFile(target, content), "make");
+    files.push({ root, path });
     return `saved as ${path}`;
   } catch (error) {
     return `not saved (${firstLine(messageOf(error))})`;
@@ -72,7 +78,7 @@ export async function resultOf(reply: CallToolResult, maxInline: number, call: C
   const outcome = reply.isError ? "failed" : "ok";
   if (firstCodePoints(whole, maxInline) === whole)
     return { outcome, text: whole || (reply.isError ? "The tool failed and gave no reason." : "(no output)") };
-  const start = firstCodePoints(whole, Math.min(maxInline, PREVIEW_LENGTH));
+  const start = firstCodePoints(whole, call.files ? Math.min(maxInline, PREVIEW_LENGTH) : maxInline);
   const size = counted(Buffer.byteLength(whole), "byte");
   return { outcome, text: `${start}\n[TRUNCATED: the whole result, ${size}, was ${await saved(whole, "txt", call)}]` };
 }

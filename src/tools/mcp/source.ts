@@ -9,7 +9,7 @@ import { type Log, Server } from "./server.ts";
 import { type Surroundings, targetOf } from "./target.ts";
 import { type ToolOptions, toolOf } from "./tool.ts";
 
-export interface McpOptions extends Surroundings {
+export interface McpOptions extends Surroundings, Pick<ToolOptions, "saves"> {
   settings: Config["tools"]["mcp"];
   /** Those to connect. */
   servers: readonly McpServerConfig[];

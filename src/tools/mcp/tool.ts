@@ -1,6 +1,6 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/client";
 import type { JsonObject } from "../../run/messages.ts";
-import type { Tool, ToolResult } from "../../run/tool.ts";
+import type { SavedFile, Tool, ToolResult } from "../../run/tool.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { mapLeaves } from "../../text/json.ts";
 import type { Masker } from "../../text/mask.ts";
@@ -14,6 +14,8 @@ import type { Server } from "./server.ts";
 export interface ToolOptions {
   callMs: number;
   maxInline: number;
+  /** Whether long results and files may be put on the disk. */
+  saves: boolean;
   masker: Masker;
 }
 
@@ -47,10 +49,12 @@ export function toolOf(name: string, listed: Listed, server: Server, options: To
     repeatable: listed.readOnly,
     ...(listed.openWorld && { brings: "web" }),
     async run(args, { root, redact, signal }) {
-      const call = { tool: name, root, redact };
+      const files: SavedFile[] = [];
+      const call = { tool: name, root, redact, files: options.saves ? files : undefined };
+      const withFiles = (result: ToolResult): ToolResult => (files.length > 0 ? { ...result, saved: files } : result);
       try {
         const reply = await server.call(listed.name, withoutIdleNulls(args, parameters), signal);
-        return await resultOf(reply, options.maxInline, call);
+        return withFiles(await resultOf(reply, options.maxInline, call));
       } catch (error) {
         signal.throwIfAborted();
         if (!(error instanceof ProtocolError)) return failureOf(error, server.name, listed.readOnly, options);
@@ -59,7 +63,7 @@ export function toolOf(name: string, listed: Listed, server: Server, options: To
           options.maxInline,
           call,
         );
-        return { outcome: error.code === ProtocolErrorCode.InvalidParams ? "invalid" : "failed", text };
+        return withFiles({ outcome: error.code === ProtocolErrorCode.InvalidParams ? "invalid" : "failed", text });
       }
     },
   };

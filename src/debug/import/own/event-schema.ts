@@ -231,9 +231,13 @@ type Paths<Value> = Value extends readonly (infer Item)[]
       : { [Key in keyof Value & string]: Key | `${Key}.${Paths<Value[Key]>}` }[keyof Value & string]
     : never;
 
-/** Dropped on purpose: how a run was shown in its chat, which key began it or paid for it, and how a fork was to go on. */
+/**
+ * Dropped on purpose: how a run was shown in its chat, which key began it or paid for it, where its files were saved,
+ * and how a fork was to go on.
+ */
 type Local =
   | ("lineage" | "replay" | "key" | "approval" | "feedback" | "placeholder" | "streaming" | "origin.run" | "body.mocks")
+  | "body.saved"
   | `${"model" | "transcriber"}.${"route" | "credential"}`
   | `${"replyTo" | "forwarded.to"}.${"quote" | "byUser"}`
   | `settings.${"maxSteering" | "maxUpload" | "timeLimitMs"}`;
