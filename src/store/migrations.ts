@@ -221,8 +221,10 @@ const MIGRATIONS: readonly (readonly Step[])[] = [
     "ALTER TABLE runs ADD COLUMN spent_for TEXT",
     "ALTER TABLE runs ADD COLUMN imported_at INTEGER",
     indexOlderRuns,
-    "CREATE INDEX runs_by_status ON runs (status, number) WHERE status <> 'completed'",
-    "CREATE INDEX runs_by_mode ON runs (mode, number) WHERE mode <> 'live'",
+    // Each holds the other filters' columns too, so that a list with two filters passes over runs without reading them.
+    "CREATE INDEX runs_by_cause ON runs (cause, number, status, mode) WHERE cause <> 'message'",
+    "CREATE INDEX runs_by_status ON runs (status, number, mode, cause) WHERE status <> 'completed'",
+    "CREATE INDEX runs_by_mode ON runs (mode, number, status, cause) WHERE mode <> 'live'",
     "CREATE INDEX runs_by_source ON runs (source) WHERE source IS NOT NULL",
     "CREATE INDEX runs_priced ON runs (agent_id, number) WHERE spent_usd IS NOT NULL",
     "CREATE INDEX runs_by_spent_for ON runs (spent_for) WHERE spent_for IS NOT NULL",

@@ -49,7 +49,7 @@ export class Traces {
     const filters = [
       status && `status = ?${status === "completed" ? "" : " AND status <> 'completed'"}`,
       mode && `mode = ?${mode === "live" ? "" : " AND mode <> 'live'"}`,
-      cause && "cause = ?",
+      cause && `cause = ?${cause === "message" ? "" : " AND cause <> 'message'"}`,
       "number < ?",
     ];
     const values = [status, mode, cause, before, limit].filter((value) => value !== undefined);
