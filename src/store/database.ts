@@ -23,8 +23,11 @@ export interface Database {
   transact<Result>(access: Access, work: (sql: Sql) => Promise<Result>): Promise<Result>;
   /** Gives some free space back to the system. Resolves with whether there is more. */
   shrink(): Promise<boolean>;
-  /** Writes the whole store anew, which leaves nothing of what was ever deleted. Other writers wait meanwhile. */
-  rewrite(): Promise<void>;
+  /**
+   * Writes the whole store anew, unless it is larger than `maxBytes`. Other writers wait meanwhile. Deleting overwrites
+   * a row, but only this reaches the stray copy that is now and then left where a row stood before it was moved.
+   */
+  rewrite(maxBytes?: number): Promise<void>;
   /** Empties the log of recent commits, which still has what they deleted. False if another process is in the way. */
   emptyLog(): Promise<boolean>;
   close(): Promise<void>;
@@ -35,7 +38,7 @@ export function withMemory(database: Database, memory: Memory): Database {
   return {
     transact: (access, work) => database.transact(access, (sql) => work({ ...sql, memory })),
     shrink: () => database.shrink(),
-    rewrite: () => database.rewrite(),
+    rewrite: (maxBytes) => database.rewrite(maxBytes),
     emptyLog: () => database.emptyLog(),
     close: () => database.close(),
   };

@@ -6,6 +6,9 @@ import { OFFSTAGE } from "./traces.ts";
 /** How much is done in one commit. Chats go on between commits. */
 const AT_ONCE = { looked: 2000, deleted: 25 };
 
+/** Writing a larger store anew would keep the chats waiting. */
+const MAX_REWRITTEN_BYTES = 16 * 2 ** 20;
+
 /** By their keys, the conversations that nobody can write to. What they remember serves only their own runs. */
 const UNATTENDED = /^(job|heartbeat|task|api):/;
 
@@ -75,7 +78,8 @@ async function expireAfter(sql: Sql, after: number, time: number): Promise<{ del
 
 /** Deletes traces. History, and all that is still to be done or sent, stays. */
 export class Retention {
-  #logHasDeleted = true;
+  /** Whether the files may still have text whose rows are gone. */
+  #unscrubbed = false;
 
   constructor(private readonly database: Database) {}
 
@@ -89,9 +93,12 @@ export class Retention {
       runs += deleted;
       after = next;
     }
-    if ((await sweepAll(database, signal)) || runs > 0) this.#logHasDeleted = true;
+    if ((await sweepAll(database, signal)) || runs > 0) this.#unscrubbed = true;
     while (!signal.aborted && (await database.shrink()));
-    if (this.#logHasDeleted && !signal.aborted) this.#logHasDeleted = !(await database.emptyLog());
+    if (this.#unscrubbed && !signal.aborted) {
+      await database.rewrite(MAX_REWRITTEN_BYTES);
+      this.#unscrubbed = !(await database.emptyLog());
+    }
     return runs;
   }
 

@@ -76,7 +76,8 @@ export class SqliteDatabase implements Database {
     });
   }
 
-  async rewrite(): Promise<void> {
+  async rewrite(maxBytes = Number.POSITIVE_INFINITY): Promise<void> {
+    if (this.#pragma("page_count") * this.#pragma("page_size") > maxBytes) return;
     // The copy that it works from is as large as the store, so that is not for memory.
     await this.#betweenCommits(
       "PRAGMA temp_store = FILE; PRAGMA auto_vacuum = INCREMENTAL",

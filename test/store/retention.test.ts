@@ -1,3 +1,5 @@
+import { randomBytes } from "node:crypto";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { Memory } from "../../src/store/memory.ts";
@@ -68,6 +70,29 @@ test("a conversation goes on between the commits of a sweep, and can take up tex
   expect(meanwhile.length).toBeGreaterThan(5);
   for (const { run, request } of meanwhile) expect((await store.journal.read(run)).events[1].body).toEqual({ request });
   for (let run = 121; run <= 240; run++) expect(await store.journal.read(`run-${run}`)).toMatchObject({ whole: true });
+});
+
+test("text that earlier deletions have moved about the file leaves no copy behind", async ({ folder }) => {
+  const { store, record } = await storeIn(folder);
+  for (let run = 0; run < 600; run++)
+    await record(`c${run % 7}`, 1 + (run % 5), messages(`age${1 + (run % 5)}`, run * 11, 11));
+  for (let age = 1; age <= 4; age++) {
+    await store.retention.expire(age + 1, NEVER);
+    expect(filesWith(folder, `age${age}-`)).toEqual([]);
+  }
+  expect(filesWith(folder, "age5-")).not.toEqual([]);
+});
+
+test("a store too large to be written anew shrinks too, and has no text left in free pages or the log", async ({ folder }) => {
+  const { store, record } = await storeIn(folder);
+  const size = () => ["", "-wal"].reduce((sum, end) => sum + statSync(join(folder, "data", `picoclaw.db${end}`)).size, 0);
+  // Pictures are not compressed, so the canary can be searched for.
+  const picture = (word) => `data:image/png;base64,${`${word}${randomBytes(500).toString("hex")}`.repeat(1000)}`;
+  for (let run = 0; run < 30; run++) await record("a", run % 3 ? 9 : 1, [picture(run % 3 ? "kept" : "canary")]);
+  expect([filesWith(folder, "canary").length > 0, size() > 30_000_000]).toEqual([true, true]);
+  expect(await store.retention.expire(5, NEVER)).toBe(10);
+  expect(filesWith(folder, "canary")).toEqual([]);
+  expect(size() / 1e6).toSatisfy((megabytes) => megabytes > 20 && megabytes < 21);
 });
 
 test("a sweep that a shutdown cuts short is finished by the next", async ({ folder }) => {
