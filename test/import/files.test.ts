@@ -49,6 +49,18 @@ describe.concurrent("an imported file", () => {
     expect(traces[0].calls.map(({ outcome }) => outcome)).toEqual(["ok", "interrupted"]);
   });
 
+  test("reports a message of an unknown role, and takes no part of a usage for the whole", async ({ importer }) => {
+    const unknown = { role: "User", content: "Hello" };
+    const usage = { input: "900", output: 10, cost: { total: 0.01 } };
+    expect(await importer.lines(session([unknown, reply("Hi", { usage })]))).toMatchObject({
+      damaged: [{ line: 2, reason: "message.role is missing or not valid" }],
+      runs: [{ answer: "Hi", outputTokens: 0, gaps: expect.arrayContaining([GAPS.question, GAPS.usage]) }],
+    });
+    expect((await importer.lines([unknown, { role: "assistant", content: "Hi" }])).damaged).toEqual([
+      { line: 1, reason: "role is missing or not valid" },
+    ]);
+  });
+
   test("can go on with a provider whichever line is lost", async ({ importer }) => {
     for (const index of TWO_TURNS.keys()) {
       const { damaged, runs } = await importer.lines(TWO_TURNS.with(index, "{"));
@@ -139,6 +151,9 @@ describe.concurrent("a path to import", () => {
 
     writeTo(join(folder, "manifest.json"), '{\n"traceSchema": "openclaw-trajectory"\n}');
     await expect(reading("manifest.json")).rejects.toThrow("manifest.json holds no session");
+
+    writeTo(join(folder, "s.json"), '{\r\n"messages": [,]\r\n}');
+    await expect(reading("s.json")).rejects.toThrow("s.json is not valid JSON");
 
     writeTo(join(folder, "s.jsonl"), jsonl(TWO_TURNS));
     writeTo(join(folder, "s.meta.json"), "{");

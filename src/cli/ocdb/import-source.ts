@@ -47,6 +47,7 @@ async function companion(name: string, path: string): Promise<string> {
 /** PicoClaw's older sessions are one JSON document. */
 function asLines(path: string, text: string): string {
   const document = parsedJson(text);
+  if (document === undefined && /^\{\s*\n/.test(text)) throw new Error(`${path} is not valid JSON.`);
   if (document === undefined) return text;
   if (!isObject(document) || !Array.isArray(document.messages))
     throw new Error(

@@ -6,8 +6,10 @@ import type { ForeignSession } from "./runs.ts";
 import { type Line, type Source, timeOf } from "./source.ts";
 import { type Content, type Item, turnsOf } from "./turns.ts";
 
+const ROLES = ["user", "assistant", "tool"];
+
 const Entry = z.object({
-  role: z.string(),
+  role: z.enum(ROLES),
   content: z.nullish(z.string()),
   tool_calls: z.nullish(z.array(z.object({ function: z.optional(z.object({ arguments: z.optional(z.string()) })) }))),
 });
@@ -15,8 +17,7 @@ const Entry = z.object({
 const SKIPPED = "Skipped due to queued user message.";
 const EXIT_CODE = /\[Command exited with code (-?[1-9]\d*)\]/;
 
-export const isPicoClawLine = ({ value }: Line): boolean =>
-  ["user", "assistant", "tool"].includes(textAt(value, "role"));
+export const isPicoClawLine = ({ value }: Line): boolean => ROLES.includes(textAt(value, "role"));
 
 function contentOf({ value }: Line, before: Item | undefined): Content {
   const message = messageIn(value);

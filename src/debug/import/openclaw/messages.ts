@@ -19,19 +19,17 @@ const LOST_TEXT = "[Truncated]";
 
 const Lost = z.custom(isLost);
 const Blocks = z.union([z.string(), z.array(z.union([z.looseObject({ type: z.string() }), Lost])), Lost]);
-const IN_CONTEXT = ["user", "assistant", "toolResult", "custom", "hookMessage"];
+const ROLES = ["user", "assistant", "toolResult", "custom", "hookMessage"];
 
 /** Only what a message cannot do without. Any other field may be missing, new or a mark of loss. */
-export const Message = z
-  .looseObject({ role: z.string(), content: z.optional(Blocks) })
-  .check(z.refine(({ role, content }) => content !== undefined || !IN_CONTEXT.includes(role), { path: ["content"] }));
+export const Message = z.looseObject({ role: z.enum(ROLES), content: Blocks });
 
-const amount = z.catch(z.optional(z.number().check(z.gte(0), z.lte(1e12))), undefined);
+const inRange = z.number().check(z.gte(0), z.lte(1e12));
+const amount = z.catch(z.optional(inRange), undefined);
+/** One count that is no number spoils them all, since the rest would pass for the whole. */
+const tokens = z.optional(inRange);
 const Usage = z.object({
-  input: amount,
-  output: amount,
-  cacheRead: amount,
-  cacheWrite: amount,
+  ...{ input: tokens, output: tokens, cacheRead: tokens, cacheWrite: tokens },
   cost: z.catch(z.optional(z.object({ total: amount })), undefined),
 });
 const Details = z.object({ exitCode: z.catch(z.optional(z.int()), undefined), durationMs: amount });
@@ -137,6 +135,6 @@ export function itemOf(message: Record<string, unknown>): Content & Pick<Place, 
   if (message.role === "user") return { ...common, kind: "user", message: userMessage(parts) };
   if (message.role === "assistant") return { ...common, ...attemptIn(message, parts) };
   if (message.role === "toolResult") return { ...common, ...resultIn(message, parts, gaps) };
-  if (!IN_CONTEXT.includes(textAt(message, "role")) || parts.length === 0) return { kind: "other" };
+  if (parts.length === 0) return { kind: "other" };
   return { ...common, kind: "note", message: { ...userMessage(parts), internal: true } };
 }
