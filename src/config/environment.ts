@@ -1,5 +1,6 @@
+import { didYouMean } from "../text/suggest.ts";
 import { CHANNEL_SCHEMAS, CHANNEL_TYPES, LACKING_CHANNEL_TYPES } from "./channels.ts";
-import { didYouMean, type Reader } from "./reader.ts";
+import type { Reader } from "./reader.ts";
 import { channelEnvPrefix, ENV_PREFIX, rootSchema } from "./schema.ts";
 import { Ignored, leavesOf, switchedOn, variableOf } from "./setting.ts";
 

@@ -1,8 +1,9 @@
 import { isObject } from "../run/messages.ts";
+import { didYouMean } from "../text/suggest.ts";
 import { CHANNEL_SCHEMAS, CHANNEL_TYPES, type ChannelConfig, LACKING_CHANNEL_TYPES, TOKEN_KEYS } from "./channels.ts";
 import { type Document, isCommentKey, objectAt, valueAt } from "./files.ts";
 import { text } from "./formats.ts";
-import { didYouMean, type Layer, type Reader } from "./reader.ts";
+import type { Layer, Reader } from "./reader.ts";
 import { channelEnvPrefix, type ModelConfig, modelSchema } from "./schema.ts";
 import { inert, optional, switchedOn, variableOf } from "./setting.ts";
 import { type McpServerConfig, mcpServerSchema } from "./tools.ts";

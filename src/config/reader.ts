@@ -1,10 +1,10 @@
 import convict from "convict";
-import { closest, distance } from "fastest-levenshtein";
 import { isObject } from "../run/messages.ts";
 import { clip } from "../text/clip.ts";
 import { messageOf } from "../text/errors.ts";
 import { mapLeaves } from "../text/json.ts";
 import { Masker } from "../text/mask.ts";
+import { didYouMean } from "../text/suggest.ts";
 import { isCommentKey, valueAt } from "./files.ts";
 import { exactUrl, type Format, proxyUrl, url, variables } from "./formats.ts";
 import { type Env, NOT_HERE, revealed } from "./secrets.ts";
@@ -37,15 +37,6 @@ type Offer = [value: unknown, source: string];
 const DEFAULT = "default";
 
 const isUnset = (value: unknown): boolean => [undefined, null, "", NOT_HERE].includes(value as string);
-
-export function didYouMean(
-  name: string,
-  known: readonly string[],
-  shown = (nearest: string): string => nearest,
-): string {
-  const nearest = known.length > 0 ? closest(name, known) : "";
-  return nearest && distance(name, nearest) <= Math.max(2, name.length / 2) ? ` Did you mean ${shown(nearest)}?` : "";
-}
 
 /** Reads sections of the configuration and gathers what there is to say, so that one run reports every mistake. */
 export class Reader {

@@ -1,8 +1,9 @@
 import { dirname, join } from "node:path";
+import { didYouMean } from "../text/suggest.ts";
 import { type AgentConfig, agentId, agentSchema, type DispatchRule, MAIN_AGENT, ruleSchema } from "./agents.ts";
 import { expanded, valueAt } from "./files.ts";
 import { listAt } from "./lists.ts";
-import { didYouMean, type Layer, type Reader } from "./reader.ts";
+import type { Layer, Reader } from "./reader.ts";
 import type { Config } from "./schema.ts";
 
 const IMPLICIT: AgentConfig = {

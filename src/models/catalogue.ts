@@ -1,10 +1,10 @@
 import { hash } from "node:crypto";
 import { token, url } from "../config/formats.ts";
-import { didYouMean } from "../config/reader.ts";
 import { type Config, type ModelConfig, REQUEST_TIMEOUT_SECONDS } from "../config/schema.ts";
 import type { Env } from "../config/secrets.ts";
 import type { JsonObject } from "../run/messages.ts";
 import type { ModelRef } from "../run/model.ts";
+import { didYouMean } from "../text/suggest.ts";
 import { idAt, protocolHeaders, rootOf } from "./addressing.ts";
 import { PROVIDERS, type ProtocolName, type Provider, providerNamed, variablesOf } from "./providers.ts";
 

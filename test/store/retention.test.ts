@@ -83,9 +83,12 @@ test("text that earlier deletions have moved about the file leaves no copy behin
   expect(filesWith(folder, "age5-")).not.toEqual([]);
 });
 
-test("a store too large to be written anew shrinks too, and has no text left in free pages or the log", async ({ folder }) => {
+test("a store too large to be written anew shrinks too, and has no text left in free pages or the log", async ({
+  folder,
+}) => {
   const { store, record } = await storeIn(folder);
-  const size = () => ["", "-wal"].reduce((sum, end) => sum + statSync(join(folder, "data", `picoclaw.db${end}`)).size, 0);
+  const size = () =>
+    ["", "-wal"].reduce((sum, end) => sum + statSync(join(folder, "data", `picoclaw.db${end}`)).size, 0);
   // Pictures are not compressed, so the canary can be searched for.
   const picture = (word) => `data:image/png;base64,${`${word}${randomBytes(500).toString("hex")}`.repeat(1000)}`;
   for (let run = 0; run < 30; run++) await record("a", run % 3 ? 9 : 1, [picture(run % 3 ? "kept" : "canary")]);

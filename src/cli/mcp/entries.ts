@@ -1,5 +1,5 @@
-import { didYouMean } from "../../config/reader.ts";
 import { escapeControls } from "../../text/controls.ts";
+import { didYouMean } from "../../text/suggest.ts";
 
 export const SERVERS = ["tools", "mcp", "servers"] as const;
 

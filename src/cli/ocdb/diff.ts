@@ -5,14 +5,10 @@ import { id, type JsonFlag } from "./options.ts";
 import { showCallChange } from "./view/call-change.ts";
 import { dim, Page, printJson, styled, type Text } from "./view/page.ts";
 import { quoteChange } from "./view/quotes.ts";
-import { cost, duration, number, state } from "./view/words.ts";
+import { both, cost, duration, number, state } from "./view/words.ts";
 
 interface Flags extends JsonFlag {
   full?: boolean;
-}
-
-function both<Value>({ changed, a, b }: Change<Value>, show: (value: Value) => Text): Text {
-  return changed ? [show(a), " → ", show(b)] : show(a);
 }
 
 function sameOrNot({ changed }: Change<unknown>, compared: boolean): Text {

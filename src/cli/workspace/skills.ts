@@ -1,6 +1,6 @@
-import { didYouMean } from "../../config/reader.ts";
 import { clip } from "../../text/clip.ts";
 import { escapeControls } from "../../text/controls.ts";
+import { didYouMean } from "../../text/suggest.ts";
 import type { Skill } from "../../workspace/skills.ts";
 import { printJson, printRows } from "../printing.ts";
 import { type Setup, setUp } from "../setup.ts";

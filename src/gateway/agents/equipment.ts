@@ -1,8 +1,8 @@
-import { didYouMean } from "../../config/reader.ts";
 import type { Config } from "../../config/schema.ts";
 import type { WithheldTool } from "../../run/events.ts";
 import type { Trust } from "../../run/principal.ts";
 import type { Offer, Tool, ToolSource } from "../../run/tool.ts";
+import { didYouMean } from "../../text/suggest.ts";
 import { type CronOptions, cronTool } from "../../tools/cron/tool.ts";
 import { delegateTool, spawnStatusTool, spawnTool, subagentTool, type TaskOptions } from "../../tools/tasks.ts";
 import type { Toolboxes } from "../../tools/toolbox.ts";

@@ -1,7 +1,7 @@
-import { didYouMean } from "../../config/reader.ts";
 import { clip } from "../../text/clip.ts";
 import { messageOf } from "../../text/errors.ts";
 import { code, fenced } from "../../text/markdown.ts";
+import { didYouMean } from "../../text/suggest.ts";
 import { feedbackMode } from "../agents/presentation.ts";
 import { type Command, type Invocation, reply, typed } from "./command.ts";
 

@@ -1,4 +1,4 @@
-import type { DebugRun } from "../../../client/index.ts";
+import type { Change, DebugRun } from "../../../client/index.ts";
 import { formatSize, formatUsd } from "../../../text/amounts.ts";
 import { clip } from "../../../text/clip.ts";
 import { formatDuration } from "../../../text/duration.ts";
@@ -17,6 +17,10 @@ export const cost = (usd: number | null): Text => (usd === null ? dim("unknown")
 export const duration = (ms: number | null): string => (ms === null ? "-" : formatDuration(ms));
 export const size = (bytes: number | null): string => (bytes === null ? "" : formatSize(bytes));
 export const number = (count: number): string => count.toLocaleString("en");
+
+export function both<Value>({ a, b }: Change<Value>, show: (value: Value) => Text): Text {
+  return a === b ? show(a) : [show(a), " → ", show(b)];
+}
 
 export function tokens(input: number, cached: number | null, output: number): string {
   return `${number(input)} in${cached ? ` (${number(cached)} cached)` : ""}, ${number(output)} out`;
