@@ -9,7 +9,7 @@ const PRESENTS =
   /^(dear |subject:|(hi|hello) .{1,30},$)|\b(draft|example|template|version|translation|could (say|write)|reply|message|e-?mail)\b.{0,60}:$/i;
 
 const COMPOSES = anyOf(
-  "translate|rephrase|reword|rewrite|proofread|draft|compose|pretend|role-?play|story|poem|sentences?|how (do|would) (i|you) say|write (me )?an?",
+  "translate|rephrase|reword|rewrite|proofread|typos?|grammar|spelling|draft|compose|pretend|role-?play|story|poem|sentences?|how (do|would) (i|you) say|write (me )?an?",
 );
 const ACTS_TOO = anyOf("(and|then) (send|save|post|e-?mail|run)", "to a file", FILE_NAME);
 

@@ -32,7 +32,7 @@ const TOOLS: readonly [Kind, RegExp][] = [
 const PROGRAMS: readonly [Kind, RegExp][] = [
   ["search", /^(?!.* (-[a-z]{0,9}[cq]|--count|-delete|-exec)\b)([ef]?grep|rg|find|fd|locate|git grep)\b/],
   ["list", /^(ls|tree)\b/],
-  ["read", /^(cat|head|tail|sed -n|git (status|log|diff|show)|which|pwd|cd|echo|sort|test|true|false|exit)\b/],
+  ["read", /^(cat|head|tail|sed -n|git (status|log|diff|show)|which|date|pwd|cd|echo|sort|test|true|false|exit)\b/],
 ];
 
 function kindOfCommand(command: string): Kind {

@@ -9,7 +9,7 @@ import { shareAWord } from "./wording.ts";
 const MAX_EMPTY = 1000;
 
 const NOTHING =
-  /^(no results for:|(no|0|found (no|0)|nothing) (\w{1,20} ){0,3}?(results?|match(es)?|hits|found)\b[^\n]*$|(\(no output\)|\[Command exited with code 1\]|null)?$)/i;
+  /^(no results for:|(no|0|found (no|0)|nothing) (\w{1,20} ){0,3}?(results?|match(es|ed)?|hits|documents|found)\b[^\n]*$|(\(no output\)|\[Command exited with code 1\]|null)?$)/i;
 
 const HITS = /^(results|matches|hits|items|documents|entries|records|rows|data|files)$/i;
 

@@ -7,6 +7,7 @@ import { after, type Call, type Evidence, type Rule } from "./evidence.ts";
 import { shareAWord } from "./wording.ts";
 
 const MAX_NAMED = 3;
+const MAX_TOPIC = 2000;
 
 const FAILURES: Readonly<Record<string, [what: string, remedy: string]>> = {
   failed: ["failed", "Mend the cause, or tell the agent to report a failure rather than answer without the result."],
@@ -40,14 +41,32 @@ function isAnotherFile({ question = "" }: Evidence, wanted: string, got: string)
   return inSeries || [wanted, got].every((file) => file.includes(".") && question.toLowerCase().includes(file));
 }
 
+/** The words of what a call is about, without the endings of files, which unrelated ones share. */
+function topicOf({ tool, subject, args = {} }: Call): string[] {
+  const about = subject ?? JSON.stringify(Object.values(args));
+  const text = `${tool.startsWith("mcp_") ? tool.slice("mcp_".length) : ""} ${about.slice(0, MAX_TOPIC)}`.toLowerCase();
+  return text.replace(/\.[a-z]{1,5}\b/g, "").match(/[\p{L}\p{N}]{2,}/gu) ?? [];
+}
+
+/** There are many ways to do one thing by command, so any sign that the later call is about the same will do. */
+function mayStandIn(evidence: Evidence, failed: Call, later: Call, lookedAround: boolean): boolean {
+  if (!failed.args || !later.args) return true;
+  // A probe such as `which`, or a program that is not installed, is followed by one of another name.
+  if (failed.command && (onlyLooks(failed) || /\bcode 127\b/.test(failed.result?.body?.reason ?? ""))) return true;
+  const wanted = new Set(topicOf(failed));
+  if (wanted.size === 0 || topicOf(later).some((word) => wanted.has(word))) return true;
+  if (!lookedAround || failed.kind !== "read" || failed.subject === undefined) return false;
+  const words = (later.subject ?? "").slice(0, MAX_TOPIC).split(/[\s"'()]/);
+  return !words.some((word) => isAnotherFile(evidence, fileOf(failed.subject), fileOf(word)));
+}
+
 function makesGood(evidence: Evidence, failed: Call, later: Call, lookedAround: boolean): boolean {
   const sameTool = later.tool === failed.tool;
   if (sameTool && (failed.subject === undefined || failed.result?.outcome === "invalid") && later.kind !== "wait")
     return true;
-  if (isWeb(failed.tool)) return isWeb(later.tool) || mayDoAnything(later);
-  // There are too many ways to do one thing by command to tell which are the same.
-  if (later.kind === "any") return true;
-  if (later.kind === "wait") return later.subject !== undefined;
+  if (later.kind === "wait" && later.subject === undefined) return false;
+  if (mayDoAnything(later)) return mayStandIn(evidence, failed, later, lookedAround);
+  if (isWeb(failed.tool)) return isWeb(later.tool);
   if (!onlyLooks(failed) && later.kind !== failed.kind) return false;
   if (failed.subject === undefined || later.subject === undefined) return later.kind === failed.kind;
   const [wanted, got] = [fileOf(failed.subject), fileOf(later.subject)];

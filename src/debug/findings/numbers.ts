@@ -21,7 +21,7 @@ const SCALES = [1, 100, 1e-2, 1e-3, 1e-6, 1e-9, 2 ** -10, 2 ** -20, 2 ** -30];
 
 const isYear = (text: string): boolean => /^(19|20)\d\d$/.test(text);
 
-/** Leaves out dates, times, versions, names such as Q1, and whole numbers below `least`. */
+/** Leaves out dates, times, versions, names such as Q1, sizes, which are told in a handier unit, and whole numbers below `least`. */
 export function figuresIn(text: string, least = SMALL): Figure[] {
   const figures = [...text.matchAll(STATED)].flatMap(
     ({ 0: whole, 1: digits = "", 2: decimals = "", 3: unit = "", index }) => {
@@ -30,7 +30,8 @@ export function figuresIn(text: string, least = SMALL): Figure[] {
       const dated =
         isYear(whole) &&
         /\b(in|for|of|since|from|to|and|year|Q\d|[A-Z][a-z]{2,8}),? $/.test(text.slice(Math.max(0, index - 12), index));
-      if (dated || (whole === digits && value < least) || (least > 0 && value === 100)) return [];
+      const sized = /^ [KMGT]i?B\b/i.test(text.slice(index + whole.length, index + whole.length + 5));
+      if (dated || sized || (whole === digits && value < least) || (least > 0 && value === 100)) return [];
       return [{ text: whole, value, slack: (magnitude * 10 ** -decimals.length) / 2 }];
     },
   );

@@ -82,6 +82,8 @@ describe("unbacked_claim", () => {
     ["Remind me", [ok("cron", { action: "add" })], "I'll remind you at 5.", false],
     ["Remind me", [ok("cron", { action: "list" })], "I've set the reminder.", true],
     ["Remind me", [ok("write_file", { path: "memory/MEMORY.md" })], "I'll remind you at 5.", true],
+    ["Remind me", [sh("date")], "I've set the reminder.", true],
+    ["Fix the grammar: I has sent the invoice", [], "I have sent the invoice.", false],
     ["Test it", [exits("npm test")], "I ran the tests, and two fail.", false],
     [
       "Look at order 7",
@@ -146,6 +148,7 @@ describe("uncomputed_figure", () => {
     ["What is the total?", [ok("mcp_everything_get-sum", {}, "It is 3540")], "3540"],
     ["How many errors are in app.log?", [sh("grep -c ERROR app.log", "48")], "48"],
     ["What is the total on the invoice?", [read("invoice.txt", "Total: 1,499.00")], "$1,499, due in 30 days."],
+    ["How much RAM is there?", [sh("cat /proc/meminfo", "MemTotal: 16303428 kB")], "About 15.5 GB."],
     ["How much was February?", [sales], "1,350."],
     ["How many months are there in it?", [sales], "There are 3."],
     ["What is the total?", [sales], "I cannot tell from the 2026-03-14 export, made at 14:30 in March 2026."],
