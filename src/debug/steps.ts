@@ -62,6 +62,10 @@ export function callsIn({ events }: RunRecord): CallRecord[] {
   return [...calls.values()];
 }
 
+/** A call that its run's end took along. Its result says nothing about the tool. */
+export const wasCutOff = ({ outcome, durationMs }: Recorded<"tool.finished">): boolean =>
+  outcome === "cancelled" && durationMs === undefined;
+
 /** The same for arguments that differ only in spacing or in the order of their keys. */
 export function canonicalArguments(text: string): string {
   const value = parsedJson(text.trim() || "{}");

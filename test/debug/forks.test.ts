@@ -87,6 +87,18 @@ describe.concurrent("a captured fork", () => {
     expect((await diffOf(client, source, mended)).status).toEqual({ changed: true, a: "failed", b: "completed" });
   });
 
+  test("of a run that was stopped in a call is stopped alike", async ({ chat, site }) => {
+    chat.model.queue.push(calls("exec", { command: site.blockingCommand }));
+    await chat.start();
+    chat.say("Wait");
+    await eventually(() => site.read("started"));
+    chat.say("/stop");
+    const client = clientOf(site);
+    const source = await runOf(client, "Wait");
+    for (const from of ["before_prompt_build", "agent_end"])
+      expect((await forked(client, source, from, CAPTURED)).status).toBe("cancelled");
+  });
+
   test("has the message that steered its source", async ({ chat, site }) => {
     chat.model.queue.push({ calls: [["exec", { command: site.blockingCommand }], ...COUNT.calls] });
     chat.model.script = obedient;

@@ -79,6 +79,14 @@ describe.concurrent("ocdb replay", () => {
     expect(await refused(site, ...from, ...policy("exce=forbid_replay"))).toContain("The run had no tool exce");
   });
 
+  test("from the end of a fork that was refused a call, it makes that call", async ({ chat, site }) => {
+    const { replay } = await source(chat);
+    const { runId } = await replay("--tool-policy", "exec=forbid_replay");
+    const again = (...options) => json(site, "replay", runId, "--from", "agent_end", ...options, "--wait");
+    expect((await again()).answer).toBe("Counted 1.");
+    expect((await again("--tool-policy", "exec=re_execute")).answer).toBe("Counted 2.");
+  });
+
   test("each override reaches the model", async ({ chat, site }) => {
     site.write("AGENT.md", "Be brief.");
     site.write("prompts/v2.md", "Be thorough.");

@@ -2,6 +2,7 @@ import type { EventOf, PromptPart, ReplaySettings, RunEvent, RunStarted } from "
 import { newRunId } from "../../run/ids.ts";
 import { isObject, type JsonObject, objectOr } from "../../run/messages.ts";
 import type { Place } from "../checkpoints.ts";
+import { wasCutOff } from "../steps.ts";
 
 export interface WholeRun {
   id: string;
@@ -40,11 +41,20 @@ function inherited(events: readonly RunEvent[]): RunEvent[] {
   });
 }
 
+/** From the end, calls that were cut off are made again. The model would otherwise be told that the turn is over. */
+function reach(events: readonly RunEvent[], { position, checkpoint }: Place): number {
+  if (checkpoint.type !== "agent_end") return position;
+  const lastReply = events.findLastIndex(({ type }) => type === "model.replied");
+  const cut = events.find((event, index) => index > lastReply && event.type === "tool.finished" && wasCutOff(event));
+  if (cut?.type !== "tool.finished") return position;
+  return events.findIndex((event) => "callId" in event && event.callId === cut.callId);
+}
+
 /**
  * The events that a fork begins with. It gets copies, so that it outlives its source, and so that a fork of a fork
  * is no case of its own.
  */
-export function forkOf(source: WholeRun, { position, checkpoint }: Place, changes: Changes): WholeRun {
+export function forkOf(source: WholeRun, place: Place, changes: Changes): WholeRun {
   const { start: before } = source;
   const { model, fallbacks, key, replay, root, prompt, contextPatch = {}, mocks } = changes;
   const at = Date.now();
@@ -54,13 +64,17 @@ export function forkOf(source: WholeRun, { position, checkpoint }: Place, change
     ...{ at, model, fallbacks, key },
     trigger: { ...before.trigger, receivedAt: at },
     routing: model.name === before.model.name ? before.routing : undefined,
-    source: { kind: "fork", run: source.id, position },
-    replay: { ...replay, checkpoint: checkpoint.checkpointId, approval: before.replay?.approval ?? before.approval },
+    source: { kind: "fork", run: source.id, position: place.position },
+    replay: {
+      ...replay,
+      checkpoint: place.checkpoint.checkpointId,
+      approval: before.replay?.approval ?? before.approval,
+    },
     // There is no chat to show anything to, and nobody to ask.
     ...{ feedback: undefined, placeholder: undefined, streaming: undefined, approval: undefined },
     body: { ...before.body, root, prompt, input, mocks },
   };
-  const taken = inherited(source.events.slice(0, position)).map(
+  const taken = inherited(source.events.slice(0, reach(source.events, place))).map(
     (event): RunEvent => ({ ...event, at, replayed: true }),
   );
   return { id: newRunId("fork"), start, events: [start, ...taken] };

@@ -4,16 +4,8 @@ import type { RunState } from "../../run/state.ts";
 import { formatUsd } from "../../text/amounts.ts";
 import type { Recordings } from "./recordings.ts";
 
-function outOfReplies({ ending }: Recordings, round: number): Halt {
-  // The source got no further either, and the fork ends as it did.
-  if (ending && ending.status !== "completed" && ending.reason !== "replay_refused")
-    return new Halt(ending.reason, ending.body.text, ending.status);
-  if (ending?.reason === "sent") return new Halt("sent", "", "completed");
-  return new Halt(
-    "replay_refused",
-    `No reply is on record for step ${round}. Replay without --captured to ask a model.`,
-  );
-}
+const outOfReplies = (round: number): Halt =>
+  new Halt("replay_refused", `No reply is on record for step ${round}. Replay without --captured to ask a model.`);
 
 /** Gives the recorded replies, round by round, and calls nobody. */
 export function capturedLineup(recordings: Recordings, now: () => RunState): Lineup {
@@ -21,7 +13,7 @@ export function capturedLineup(recordings: Recordings, now: () => RunState): Lin
     hasBesides: () => false,
     pick(): Model {
       const recorded = recordings.replyTo(now());
-      if (!recorded) throw outOfReplies(recordings, now().round);
+      if (!recorded) throw recordings.ending ?? outOfReplies(now().round);
       const { request, reply, sameRequest } = recorded;
       const { usage, costUsd, finish, body } = reply;
       return {

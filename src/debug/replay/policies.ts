@@ -55,7 +55,7 @@ async function executed(
   return tool.brings ? { ...result, taints: [tool.brings] } : result;
 }
 
-function resultUnder(policy: ToolPolicy, call: ToolCall, { recordings, now }: Playback): ToolResult {
+function resultUnder(policy: ToolPolicy, call: ToolCall, { replay, recordings, now }: Playback): ToolResult {
   const { name } = call;
   const state = now();
   if (policy === "forbid_replay")
@@ -68,6 +68,7 @@ function resultUnder(policy: ToolPolicy, call: ToolCall, { recordings, now }: Pl
   }
   const recorded = recordings.resultOf(call, state);
   if (recorded) return reused(recorded);
+  if (replay.captured && recordings.ending) throw recordings.ending;
   throw refused(
     `No result is on record for this call of ${name}. --tool-policy ${name}=re_execute would run it, and --mock ${name}=TEXT (mock_result) would stand in for it.`,
   );

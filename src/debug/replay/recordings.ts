@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { requestOf } from "../../agent/context.ts";
 import type { EventOf } from "../../run/events.ts";
+import { Halt } from "../../run/halt.ts";
 import { callsOf, type ToolCall } from "../../run/messages.ts";
 import { fold, type RunState } from "../../run/state.ts";
 import type { Traces } from "../../store/traces.ts";
-import { callsIn, canonicalArguments } from "../steps.ts";
+import { callsIn, canonicalArguments, wasCutOff } from "../steps.ts";
 import type { WholeRun } from "./fork.ts";
 
 export interface RecordedReply {
@@ -47,9 +48,7 @@ export class Recordings {
     const occurrence = same.findIndex(({ id }) => id === call.id);
     for (const run of this.ancestors) {
       const { result } = callsIn(run).filter((each) => each.call && keyOf(each.call) === key)[occurrence] ?? {};
-      // A call that its run's end took along says nothing about the tool.
-      const cutOff = result?.outcome === "cancelled" && result.durationMs === undefined;
-      if (result?.body && !cutOff) return { ...result, body: result.body };
+      if (result?.body && !wasCutOff(result)) return { ...result, body: result.body };
     }
     return undefined;
   }
@@ -66,11 +65,14 @@ export class Recordings {
     return undefined;
   }
 
-  /** How the run ended whose replies these are. */
-  get ending(): EventOf<"run.ended"> | undefined {
-    return this.#sameReplies()
+  /** For a captured fork at the end of the record: its source got no further either, and it ends alike. */
+  get ending(): Halt | undefined {
+    const end = this.#sameReplies()
       .at(-1)
       ?.events.find((event) => event.type === "run.ended");
+    if (end?.reason === "sent") return new Halt("sent", "", "completed");
+    if (!end || end.status === "completed" || end.reason === "replay_refused") return undefined;
+    return new Halt(end.reason, end.body.text, end.status);
   }
 
   /** The person's further messages that came after as many results as the fork has now, and that it lacks. */
