@@ -2,30 +2,35 @@ import { isDeepStrictEqual } from "node:util";
 import { systemPrompt } from "../agent/prompt.ts";
 import type { Change, DebugRun, RunDiff, ToolCallDiff, TraceCall } from "../client/types.ts";
 import type { RunRecord } from "../run/record.ts";
+import type { Masker } from "../text/mask.ts";
 import { placesOf } from "./checkpoints.ts";
-import { attemptsOf, canonicalArguments } from "./steps.ts";
+import { attemptsOf, type Comparable, comparableAmong } from "./steps.ts";
 import { summaryOf } from "./summary.ts";
 import { tracedCalls } from "./trace.ts";
 
 const change = <Value>(a: Value, b: Value): Change<Value> => ({ changed: !isDeepStrictEqual(a, b), a, b });
 
-function howTheyDiffer(a: TraceCall | null, b: TraceCall | null): ToolCallDiff["reason"] | undefined {
+function howTheyDiffer(
+  a: TraceCall | null,
+  b: TraceCall | null,
+  comparable: Comparable,
+): ToolCallDiff["reason"] | undefined {
   if (!a || !b) return a ? "only in a" : "only in b";
   if (a.name !== b.name) return "tool differs";
   // Where the text is gone, its size is all that there is to go by.
   const sameArguments =
     a.arguments === null || b.arguments === null
       ? a.argumentsBytes === b.argumentsBytes
-      : canonicalArguments(a.arguments) === canonicalArguments(b.arguments);
+      : comparable(a.arguments) === comparable(b.arguments);
   if (!sameArguments) return "arguments differ";
   const sameResult = a.result === null || b.result === null ? a.resultBytes === b.resultBytes : a.result === b.result;
   return sameResult && a.outcome === b.outcome ? undefined : "result differs";
 }
 
-function callDiffs(ofA: readonly TraceCall[], ofB: readonly TraceCall[]): ToolCallDiff[] {
+function callDiffs(ofA: readonly TraceCall[], ofB: readonly TraceCall[], comparable: Comparable): ToolCallDiff[] {
   return (ofA.length >= ofB.length ? ofA : ofB).flatMap(({ name }, index) => {
     const [a, b] = [ofA[index] ?? null, ofB[index] ?? null];
-    const reason = howTheyDiffer(a, b);
+    const reason = howTheyDiffer(a, b, comparable);
     return reason ? [{ index, name: a?.name ?? name, reason, a, b }] : [];
   });
 }
@@ -61,10 +66,10 @@ function firstDivergence(
   return compared && a.answer !== b.answer ? { step: last, reason: "the answers differ" } : null;
 }
 
-export function diffOf(runA: RunRecord, runB: RunRecord): RunDiff {
+export function diffOf(runA: RunRecord, runB: RunRecord, masker: Masker): RunDiff {
   const [a, b] = [summaryOf(runA, []), summaryOf(runB, [])];
   const [callsA, callsB] = [tracedCalls(runA), tracedCalls(runB)];
-  const toolCallDiffs = callDiffs(callsA, callsB);
+  const toolCallDiffs = callDiffs(callsA, callsB, comparableAmong([runA, runB], masker));
   const textChange = <Value>(ofA: Value, ofB: Value): Change<Value> => ({
     ...change(ofA, ofB),
     ...(!(a.hasBodies && b.hasBodies) && { changed: false }),

@@ -60,7 +60,7 @@ export class Inspector {
   }
 
   async diff(a: string, b: string): Promise<RunDiff> {
-    return diffOf(await this.record(a, LIGHT), await this.record(b, LIGHT));
+    return diffOf(await this.record(a, LIGHT), await this.record(b, LIGHT), this.masker);
   }
 
   async trace(id: string): Promise<Trace> {

@@ -1,6 +1,8 @@
 import { callsOf, isObject, type ToolCall } from "../run/messages.ts";
 import type { Recorded, RunRecord } from "../run/record.ts";
 import { mapLeaves, parsedJson } from "../text/json.ts";
+import type { Masker } from "../text/mask.ts";
+import { maskedJson } from "../text/mask-json.ts";
 
 /** One request to a model. It has no `end` while it is under way, or if a crash or a stop cut it off. */
 export interface AttemptRecord {
@@ -77,4 +79,13 @@ export function canonicalArguments(text: string): string {
     mapLeaves(value, (leaf) => leaf),
     sorted,
   );
+}
+
+/** Gives arguments the form in which they are compared. */
+export type Comparable = (text: string) => string;
+
+/** An export's calls are masked, so beside one, the same call made anew must be masked too. */
+export function comparableAmong(runs: readonly Pick<RunRecord, "start">[], masker: Masker): Comparable {
+  const masked = runs.some(({ start }) => start.origin?.format === "export");
+  return masked ? (text) => maskedJson(canonicalArguments(text), masker) : canonicalArguments;
 }

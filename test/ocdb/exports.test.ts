@@ -84,6 +84,18 @@ describe.concurrent("ocdb test", () => {
     expect(site.read("effects")).toBe("x\n");
   });
 
+  test("knows a call again whose arguments the export has masked", async ({ chat, site }) => {
+    const write = (path) => calls("write_file", { path, content: "token = get_token()" });
+    chat.model.script = rounds(write("a.py"), ANSWER);
+    await chat.start();
+    const jsonl = await shown(site, "export", await turn(chat, "Write it"));
+    expect(jsonl).not.toContain("get_token");
+    writeTo(join(site.folder, "code.jsonl"), jsonl);
+    expect(await shown(site, "test", "code.jsonl")).toContain("1 passed");
+    chat.model.script = rounds(write("b.py"), ANSWER);
+    expect(await failing(site, "code.jsonl")).toContain("arguments differ");
+  });
+
   test("fails when the tool calls differ, and says how", async ({ chat, site }) => {
     const file = (await exported(chat)).save("total.jsonl");
     chat.model.script = () => ANSWER;

@@ -5,7 +5,8 @@ import { Halt } from "../../run/halt.ts";
 import { callsOf, type ToolCall } from "../../run/messages.ts";
 import { fold, type RunState } from "../../run/state.ts";
 import type { Traces } from "../../store/traces.ts";
-import { callsIn, canonicalArguments, wasCutOff } from "../steps.ts";
+import type { Masker } from "../../text/mask.ts";
+import { type Comparable, callsIn, comparableAmong, wasCutOff } from "../steps.ts";
 import type { WholeRun } from "./fork.ts";
 
 export interface RecordedReply {
@@ -18,8 +19,6 @@ export interface RecordedReply {
 /** Forks of forks go this far back for a result that the nearer ones never got to. */
 const MAX_ANCESTORS = 20;
 
-const keyOf = (call: ToolCall): string => JSON.stringify([call.name, canonicalArguments(call.arguments)]);
-
 export function wholeRun(run: Awaited<ReturnType<Traces["read"]>>): WholeRun | undefined {
   const [start] = run?.whole ? run.events : [];
   return run?.whole && start?.type === "run.started" ? { id: run.id, start, events: run.events } : undefined;
@@ -27,20 +26,24 @@ export function wholeRun(run: Awaited<ReturnType<Traces["read"]>>): WholeRun | u
 
 /** What a fork's source, and the runs before that, have on record. */
 export class Recordings {
-  private constructor(private readonly ancestors: readonly WholeRun[]) {}
+  private constructor(
+    private readonly ancestors: readonly WholeRun[],
+    private readonly comparable: Comparable,
+  ) {}
 
-  static async before({ source }: RunState["start"], traces: Traces): Promise<Recordings> {
+  static async before({ source }: RunState["start"], traces: Traces, masker: Masker): Promise<Recordings> {
     const ancestors: WholeRun[] = [];
     for (let next = source; next?.kind === "fork" && ancestors.length < MAX_ANCESTORS; ) {
       const run = wholeRun(await traces.read(next.run));
       if (run) ancestors.push(run);
       next = run?.start.source;
     }
-    return new Recordings(ancestors);
+    return new Recordings(ancestors, comparableAmong(ancestors, masker));
   }
 
   /** Matched by name, canonical arguments and occurrence: a second `date` gets the second result. */
   resultOf(call: ToolCall, { messages }: RunState): EventOf<"tool.finished"> | undefined {
+    const keyOf = (each: ToolCall): string => JSON.stringify([each.name, this.comparable(each.arguments)]);
     const key = keyOf(call);
     const same = messages
       .flatMap((message) => (message.role === "assistant" ? callsOf(message) : []))

@@ -46,7 +46,7 @@ export async function advanceFork(
     return await play(recorder, {
       ...{ replay, signal },
       models: () => withinCaps(models(), roster.config.agents.defaults.max_cost_usd, store.spending, fork.id, start),
-      recordings: await Recordings.before(start, store.traces),
+      recordings: await Recordings.before(start, store.traces, masker),
       tools: () => roster.named(start.agentId).toolsFor(start, signal),
       spentUsd: totalsOf(fork).spentUsd ?? 0,
       conversation: lease.conversationKey,
