@@ -59,7 +59,11 @@ describe.concurrent("ocdb export and import", () => {
     const output = await shown(site, "import", "session.jsonl");
     expect(output).toContain("Imported 2 events from session.jsonl\n");
     expect(section(output, "Damaged")).toMatch(/line 2: not valid JSON\n +line 4: not a JSON object$/);
-    expect(section(await follow(site, output, "inspect"), "Answer")).toContain("Hello.");
+    const trace = await follow(site, output, "inspect");
+    expect(section(trace, "Answer")).toContain("Hello.");
+    expect(trace).toContain("Tokens : not reported\n");
+    expect(section(trace, "Delivery")).toBe("Delivery:\n  It was imported, and its delivery is not on record.");
+    expect(await follow(site, trace, "--captured")).toContain("Status : completed");
 
     writeTo(join(site.folder, "notes.txt"), "Buy plums.");
     expect(await refused(site, "import", "notes.txt")).toContain("is not an OpenClaw session");
@@ -147,7 +151,7 @@ describe.concurrent("ocdb test", () => {
     expect(await failing(site, file, "--prompt-version", "v9")).toContain("There is no prompts/v9.md");
     chat.model.script = () => ({ status: 400 });
     const broken = await failing(site, file, "--lacks", "sorry");
-    expect(broken).toContain("400");
+    expect(broken).toMatch(/refused the request\. HTTP 400: Planted fault\n/);
     expect(broken).not.toContain("only in a");
   });
 

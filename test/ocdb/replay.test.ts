@@ -103,6 +103,10 @@ describe.concurrent("ocdb replay", () => {
     expect([question.content.includes("Bo"), question.content.includes("telegram")]).toEqual([true, false]);
     expect(await replay("--max-cost", "0.3")).toMatchObject({ status: "failed", spentUsd: 0.4 });
 
+    const late = ["replay", runId, "--from", "agent_end", "--wait"];
+    expect(await shown(site, ...late, "--model", "other")).toContain("No model was asked, so the change had no effect");
+    expect(await shown(site, ...from, "--model", "other", "--wait")).not.toContain("No model was asked");
+
     site.write("AGENT.md", "Be rude.");
     const [, version] = /prompt version (\w+)/.exec(await shown(site, "inspect", runId));
     const rebuilt = ["replay", runId, "--from", "before_prompt_build", "--wait"];

@@ -60,10 +60,13 @@ async function inspect(given: string, flags: Flags): Promise<void> {
   showCheckpoints(page, checkpoints);
   if (!run.hasBodies) return;
   const request = attempts.at(-1)?.requestCheckpointId;
+  const replay = `ocdb replay ${run.runId} --from before_prompt_build`;
   page.next(
     request && [`ocdb inspect ${run.runId} --checkpoint ${request}`, "the last request"],
     run.sourceRunId && [`ocdb diff ${run.sourceRunId} ${run.runId}`, "what changed"],
-    [`ocdb replay ${run.runId} --from before_prompt_build --wait`, "with today's prompt"],
+    // Its model may well not be configured here.
+    run.mode === "imported" && [`${replay} --captured --wait`, "with the recorded replies"],
+    [`${replay}${run.mode === "imported" ? " --model MODEL" : ""} --wait`, "with today's prompt"],
   );
 }
 

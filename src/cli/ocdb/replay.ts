@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { DebugRun, ToolPolicy } from "../../client/index.ts";
+import type { ToolPolicy, Trace } from "../../client/index.ts";
 import { isObject } from "../../run/messages.ts";
 import { parsedJson } from "../../text/json.ts";
 import { connect } from "./connection.ts";
@@ -33,7 +33,10 @@ function patch(given: string): Record<string, unknown> {
   return isObject(value) ? value : invalid(`Give a JSON object, such as '{"sender":"Bo"}'.`);
 }
 
-function showResult(page: Page, run: DebugRun): void {
+const UNASKED =
+  "No model was asked, so the change had no effect. Fork from a checkpoint before a model call, and without --captured.";
+
+function showResult(page: Page, { run, attempts }: Trace, { model, promptVersion, context }: Flags): void {
   page.blank();
   page.indented.fields([
     ["Status", state(run.status)],
@@ -43,6 +46,11 @@ function showResult(page: Page, run: DebugRun): void {
     ["Cost", costOf(run)],
   ]);
   showEnding(page, run, true);
+  const changed = model || promptVersion || context;
+  // The recorded answer would pass for what the change has led to.
+  if (!changed || run.status !== "completed" || attempts.some(({ replayed }) => !replayed)) return;
+  page.blank();
+  page.line(styled("yellow", UNASKED));
 }
 
 async function replay(sourceRunId: string, flags: Flags): Promise<void> {
@@ -61,7 +69,10 @@ async function replay(sourceRunId: string, flags: Flags): Promise<void> {
   if (json) return printJson(wait ? (await client.waitForRun(runId)).run : forkRun);
   const page = new Page();
   page.line(["Fork created: ", styled("bold", runId)]);
-  if (wait) showResult(page, (await client.waitForRun(runId)).run);
+  if (wait) {
+    await client.waitForRun(runId);
+    showResult(page, (await client.getTrace(runId)).trace, flags);
+  }
   page.next(
     [`ocdb inspect ${runId}`, wait ? "its trace" : "how far it has got"],
     [`ocdb diff ${forkRun.sourceRunId} ${runId}`, "what changed"],

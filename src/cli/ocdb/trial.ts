@@ -15,7 +15,8 @@ function failureOf({ run, calls }: Trace): string | undefined {
   // The fork's own words for this recommend options that only `replay` has.
   const unrecorded = calls.find(({ outcome, durationMs }) => outcome === "cancelled" && durationMs === null);
   if (unrecorded) return `It stopped at a call of ${unrecorded.name} that has no recorded result.`;
-  return run.error?.message ?? `It was ${run.status}.`;
+  // The message is written for a chat, with the provider's words in a code block. Here it gets one line.
+  return run.error?.message.replace(/\s*\n(```\n?)?/g, " ").trim() ?? `It was ${run.status}.`;
 }
 
 export async function runTrial(client: OcdtClient, request: ForkRequest): Promise<Trial> {

@@ -66,7 +66,7 @@ function showPrompt(page: Page, { run, prompt, history, runtimeContext }: Trace,
   if (runtimeContext) quote(page.section("Runtime context"), JSON.stringify(runtimeContext), full);
 }
 
-function showDelivery(page: Page, { delivery, silence }: Trace): void {
+function showDelivery(page: Page, { run, delivery, silence }: Trace): void {
   if (delivery.length === 0 && !silence) return;
   const list = page.section("Delivery");
   const rows = delivery.map(({ kind, channel, chat, status, queuedAt, settledAt, partsSent }): Text[] => [
@@ -87,7 +87,7 @@ function showDelivery(page: Page, { delivery, silence }: Trace): void {
       if (error) quote(under, error, true);
     },
   });
-  if (silence) list.line(`No answer was sent. ${silence}`);
+  if (silence) list.line(run.mode === "imported" ? silence : `No answer was sent. ${silence}`);
 }
 
 function showList(page: Page, title: string, items: readonly Text[]): void {

@@ -22,7 +22,8 @@ export function both<Value>({ a, b }: Change<Value>, show: (value: Value) => Tex
   return a === b ? show(a) : [show(a), " → ", show(b)];
 }
 
-export function tokens(input: number, cached: number | null, output: number): string {
+export function tokens(input: number, cached: number | null, output: number): Text {
+  if (input + output === 0) return dim("not reported");
   return `${number(input)} in${cached ? ` (${number(cached)} cached)` : ""}, ${number(output)} out`;
 }
 
