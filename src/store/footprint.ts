@@ -1,6 +1,7 @@
 import type { Address } from "../run/principal.ts";
 import type { SavedFile } from "../run/tool.ts";
 import type { Sql, SqlValue } from "./database.ts";
+import type { StartSkeleton } from "./journal.ts";
 import { payerOf } from "./spending.ts";
 
 export type Chat = Pick<Address, "channel" | "chat">;
@@ -94,6 +95,37 @@ function chatOf({ address }: Pick<MessageRow, "address">): Chat {
   return { channel, chat };
 }
 
+const sameChat = (a: Chat, b?: Chat): boolean => a.channel === b?.channel && a.chat === b.chat;
+
+/**
+ * The runs after the one numbered `from` that may have been given a conversation's history, though no `source` leads
+ * to them: forks and tasks whose source has expired, and imports, of which only the chat is known.
+ */
+async function straysOf(sql: Sql, { id, key }: Conversation, from: number): Promise<RunRow[]> {
+  const rows = await sql.all<RunRow & { skeleton: string }>(
+    `SELECT number, id, conversation, ended_at, skeleton FROM runs JOIN events ON run = number AND position = 0
+     WHERE number > ? AND cause NOT IN ('job', 'heartbeat') AND (mode = 'imported' OR source NOT IN (SELECT id FROM runs))`,
+    from,
+  );
+  const chats = (await sql.all<MessageRow>(`${MESSAGES} WHERE conversation = ?`, id)).map(chatOf);
+  return rows.flatMap(({ skeleton, ...run }) => {
+    const { lineage, replyTo }: StartSkeleton = JSON.parse(skeleton);
+    return (lineage ? lineage.home === key : chats.some((chat) => sameChat(chat, replyTo))) ? run : [];
+  });
+}
+
+/** The runs that may have been given what a conversation held from the run numbered `from` on. */
+async function laterRuns(sql: Sql, shared: Footprint["shared"]): Promise<RunRow[]> {
+  const found: RunRow[][] = [];
+  for (const { from, ...conversation } of shared) {
+    if (from === undefined) continue;
+    // Only a message or a task's result is given the history.
+    const own = `${RUNS} WHERE conversation = ? AND number > ? AND cause IN ('message', 'result')`;
+    found.push(await sql.all<RunRow>(own, conversation.id, from), await straysOf(sql, conversation, from));
+  }
+  return withDescendants(sql, found.flat());
+}
+
 class Search {
   readonly #senders: string[];
 
@@ -114,12 +146,6 @@ class Search {
     );
     const { own, shared, turns } = await this.#conversations(messages, runs);
     const ids = new Set(runs.map(({ id }) => id));
-    // Only a message or a task's result is given the history.
-    const later = shared.flatMap(({ id, from }): Query[] =>
-      from === undefined
-        ? []
-        : [[`${RUNS} WHERE conversation = ? AND number > ? AND cause IN ('message', 'result')`, id, from]],
-    );
     const inOwn = (select: string): Query[] => own.map(({ id }) => [`${select} WHERE conversation = ?`, id]);
     const outgoing = await column<number>(sql, [
       ...this.#ofChats("SELECT id AS value FROM outbox WHERE channel = ? AND recipient = ?"),
@@ -130,7 +156,7 @@ class Search {
       (person?.channels ?? []).map((channel) => [select, channel, person?.account ?? ""]);
     return {
       ...{ chats, messages, runs, own, shared, turns, outgoing },
-      repeating: (await withDescendants(sql, await union(sql, later))).filter(({ id }) => !ids.has(id)),
+      repeating: (await laterRuns(sql, shared)).filter(({ id }) => !ids.has(id)),
       summaries: await column(sql, [
         ...inOwn("SELECT conversation AS value FROM summaries"),
         ...shared.map(
@@ -189,7 +215,7 @@ class Search {
   }
 
   #isTheirChat(place?: Chat): boolean {
-    return this.chats.some(({ channel, chat }) => channel === place?.channel && chat === place.chat);
+    return this.chats.some((chat) => sameChat(chat, place));
   }
 
   async #messages(): Promise<MessageRow[]> {

@@ -144,6 +144,30 @@ describe.concurrent("picoclaw forget", () => {
     });
   }
 
+  test("the words leave others' forks whose source has expired, and imported copies", async ({ chat, site }) => {
+    await chat.start({ debug: { trace_retention_days: 1 } });
+    const client = clientOf(site);
+    await turn(chat, "canary", { place: chat.group, from: 2 });
+    for (const [question, place] of [
+      ["Here", chat.group],
+      ["Elsewhere", chat.platform.group(2)],
+    ]) {
+      await turn(chat, question, { place });
+      const run = await runOf(client, question);
+      await forked(client, run, "before_model_call", CAPTURED);
+      await client.importTrajectory(await client.exportRun(run.runId));
+    }
+    site.query("UPDATE runs SET ended_at = 1 WHERE mode = 'live'");
+    await chat.gateway.kill("SIGTERM");
+    await chat.restart();
+    await eventually(() => expect(chat.statuses).toHaveLength(4));
+
+    expect(await forget(site, "--user", "telegram:2")).toMatchObject({ runs: 0, othersRuns: 2 });
+    expect(placesOf(site, "canary")).toEqual([]);
+    const { runs } = await client.listRuns();
+    expect(runs.map(({ question }) => question)).toEqual(["Elsewhere", "Elsewhere", null, null]);
+  });
+
   test("a shared summary goes, and a /clear of theirs still holds for the others", async ({ chat, site }) => {
     const say = (from, text) => turn(chat, text, { place: chat.group, from });
     chat.model.script = (body) => (isSummary(body) ? says("They spoke of canary.") : echo(body));
