@@ -59,6 +59,18 @@ describe("an attempt's cost", () => {
     expect(await ask(counted(undefined), { price })).not.toHaveProperty("costUsd");
   });
 
+  test("counts that a relay has left empty or at 0 do not make a reply free", async ({ vendor }) => {
+    const { ask } = await vendor("chat");
+    for (const usage of [{}, { prompt_tokens: 0, completion_tokens: 0 }, { total_tokens: 110 }])
+      expect(await ask(counted(usage), { price })).not.toHaveProperty("costUsd");
+    const reply = {
+      candidates: [{ content: { role: "model", parts: [{ text: "Hi" }] }, finishReason: "STOP" }],
+      usageMetadata: { promptTokenCount: 0, candidatesTokenCount: 0 },
+    };
+    const attempt = await (await vendor("gemini")).ask({ events: [reply] }, { price });
+    expect([attempt.ok, attempt.costUsd]).toEqual([true, undefined]);
+  });
+
   test("it is never negative", async ({ vendor }) => {
     const reply = counted({ prompt_tokens: 10, completion_tokens: -500, prompt_cache_hit_tokens: 20 });
     expect((await (await vendor("chat")).ask(reply, { price })).costUsd).toBe(0.00001);

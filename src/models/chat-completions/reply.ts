@@ -111,7 +111,8 @@ export class ReplyReader {
 
   #readChunk(chunk: z.infer<typeof Chunk>): void {
     if (chunk.error) throw streamedError(chunk);
-    if (chunk.usage) this.usage = usageOf(chunk.usage);
+    // Some relays send zeros where they have not counted, which would make the reply free.
+    if (chunk.usage?.prompt_tokens || chunk.usage?.completion_tokens) this.usage = usageOf(chunk.usage);
     const [choice] = chunk.choices ?? [];
     if (!choice) return;
     this.#started = true;

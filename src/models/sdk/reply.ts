@@ -66,7 +66,7 @@ export class ReplyBuilder {
         this.#finish = piece.finishReason;
         const { total, cacheRead: cachedInputTokens = 0, cacheWrite } = piece.usage.inputTokens;
         const outputTokens = piece.usage.outputTokens.total ?? 0;
-        if (total !== undefined)
+        if (total !== undefined && total + outputTokens > 0)
           this.usage = {
             inputTokens: total,
             cachedInputTokens,
