@@ -50,7 +50,7 @@ export class DebugService {
     const feed = this.#feed;
     return debugApp({
       ...{ token, store, feed, masker },
-      hosts: [host, ...allow_hosts],
+      names: { host, allowHosts: allow_hosts },
       version: VERSION,
       metrics: telemetry?.metrics,
       keepsBodies: config.debug.persist_prompt_bodies,

@@ -58,7 +58,7 @@ export class Door {
   async stillAdmits(principal: Principal): Promise<boolean> {
     const { id, trust } = principal;
     const key = keyOf(principal);
-    if (key) return (await this.parts.store.keys.list()).some(({ name }) => name === key);
+    if (key) return (await this.parts.store.keys.list()).some(({ name, scope }) => name === key && scope !== "read");
     const { channel, allowFrom } = this.attachment;
     if (id === OPERATOR.id) return true;
     if (id === STRANGER.id) return namesNobodyOrAll(allowFrom);

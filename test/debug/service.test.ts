@@ -73,10 +73,11 @@ describe.concurrent("who gets in", () => {
     ["elsewhere.example@localhost", undefined, false],
     ["localhost:7887", "http://localhost:7887.elsewhere.example", false],
     ["", undefined, false],
+    ["box.example:7887", "http://box.example:7887", true],
+    ["box.example:7887", "http://box.example:3000", false],
   ])("Host %s with Origin %s: admitted is %s", ([host, origin, admitted]) => {
-    expect(whyForeign({ host, origin }, "::ffff:192.0.2.7", ["localhost", "traces.example"]) === undefined).toBe(
-      admitted,
-    );
+    const names = { host: "box.example", allowHosts: ["traces.example"] };
+    expect(whyForeign({ host, origin }, "::ffff:192.0.2.7", names) === undefined).toBe(admitted);
   });
 
   test("the generated token is the owner's alone, outlasts a restart, and no tool or trace gives it away", async ({
@@ -157,6 +158,17 @@ describe.concurrent("the service", () => {
     await clientOf(site).waitForRun(run.runId);
     const { trace } = await clientOf(site).getTrace(run.runId);
     expect([trace.run.status, trace.calls[0].outcome, chat.model.requests.length]).toEqual(["cancelled", "denied", 2]);
+  });
+
+  test("a key that is added again with the scope read does not keep its run going", async ({ chat, site }) => {
+    const gate = latch();
+    chat.model.queue.push(calls("list_dir", { path: "." }, gate));
+    await chat.start();
+    const { run } = await clientOf(site, await keyWith(site, "ci", "run")).createRun({ message: "Go" });
+    await site.run(["keys", "revoke", "ci"]);
+    await keyWith(site, "ci", "read");
+    gate.open();
+    expect((await clientOf(site).waitForRun(run.runId)).run.status).toBe("cancelled");
   });
 
   test("a port that is taken stops the start, unless the service is off", async ({ chat, site }) => {

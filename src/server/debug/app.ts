@@ -31,7 +31,7 @@ async function inputOf({ method, input }: Route, { req }: Context): Promise<unkn
 }
 
 export function debugApp(parts: DebugParts): RequestListener {
-  const { token, hosts, version, store, masker, log } = parts;
+  const { token, names, version, store, masker, log } = parts;
   const app = new Hono<{ Bindings: HttpBindings; Variables: { caller: Caller } }>();
   const routes = routesOf(parts);
   const masked = (value: unknown): object =>
@@ -43,7 +43,7 @@ export function debugApp(parts: DebugParts): RequestListener {
     const { headers, socket } = context.env.incoming;
     context.header("cache-control", "no-store");
     context.header("x-content-type-options", "nosniff");
-    const foreign = whyForeign(headers, socket.localAddress ?? "", hosts);
+    const foreign = whyForeign(headers, socket.localAddress ?? "", names);
     return foreign ? fail(context, 403, foreign) : next();
   });
   app.get("/health", (context) => context.json({ status: "ok" }));

@@ -7,6 +7,12 @@ export interface Caller {
   key?: string;
 }
 
+/** `debug.host` and `debug.allow_hosts`. */
+export interface Names {
+  host: string;
+  allowHosts: readonly string[];
+}
+
 const LOOPBACK = ["localhost", "127.0.0.1", "::1"];
 
 function parsed(url: string): URL | undefined {
@@ -22,16 +28,17 @@ const nameIn = (url: URL | undefined): string => url?.hostname.replace(/^\[(.*)\
 export function whyForeign(
   { host = "", origin }: { host?: string; origin?: string },
   localAddress: string,
-  hosts: readonly string[],
+  { host: own, allowHosts }: Names,
 ): string | undefined {
   const asked = /^[^/@\\?#]+$/.test(host) ? parsed(`http://${host}`) : undefined;
-  const ours = [...LOOPBACK, localAddress.replace(/^::ffff:/, ""), ...hosts];
+  const ours = [...LOOPBACK, localAddress.replace(/^::ffff:/, ""), own, ...allowHosts];
   if (!asked || !ours.includes(nameIn(asked)))
     return "The Host header names another site. If that is this machine, add it to debug.allow_hosts.";
   if (origin === undefined) return undefined;
   const from = parsed(origin);
-  // A proxy in front may have rewritten Host, so a name that the operator has listed is enough.
-  const listed = hosts.includes(nameIn(from)) && !LOOPBACK.includes(nameIn(from));
+  // A proxy in front may have rewritten Host, so a name that the operator has listed is enough. Our own is not,
+  // since its other ports are other sites.
+  const listed = allowHosts.includes(nameIn(from));
   return from?.host === asked.host || listed ? undefined : "Requests from other sites' pages are refused.";
 }
 

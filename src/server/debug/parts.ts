@@ -3,11 +3,12 @@ import type { LiveFeed } from "../../debug/live.ts";
 import type { Logger } from "../../log/logger.ts";
 import type { Store } from "../../store/store.ts";
 import type { Masker } from "../../text/mask.ts";
+import type { Names } from "./guards.ts";
 
 export interface DebugParts {
   token: string;
   /** The names that it answers to, besides the loopback's and the address that a request came in at. */
-  hosts: readonly string[];
+  names: Names;
   version: string;
   keepsBodies: boolean;
   store: Pick<Store, "traces" | "keys">;
