@@ -1,7 +1,7 @@
 import type { Logger } from "../../log/logger.ts";
 import type { EventOf, RunEvent } from "../../run/events.ts";
 import type { ModelRef } from "../../run/model.ts";
-import type { Recorded } from "../../run/record.ts";
+import { knownName, type Recorded } from "../../run/record.ts";
 import type { RunState } from "../../run/state.ts";
 import { messageOf } from "../../text/errors.ts";
 import { type Totals, totalsOf } from "../totals.ts";
@@ -24,11 +24,6 @@ export type RunOperation = Ended<"run", EventOf<"run.ended">> & { totals: Totals
 /** Something that took time and has ended. Spans and metrics are two forms of these. */
 export type Operation = ModelOperation | ToolOperation | RunOperation;
 
-/** A name that the model has made up is its own words: endless in number, and possibly private. */
-function toolOf({ start }: RunState, name: string): string {
-  return [...start.body.tools, ...start.withheld].some((tool) => tool.name === name) ? name : "(unknown)";
-}
-
 /** A fork's replayed steps cost no time and no money, and have been reported with its source. */
 function operationOf(
   run: string,
@@ -44,7 +39,7 @@ function operationOf(
   if (event.type === "model.failed")
     return { ...place, kind: "model", event, durationMs: event.durationMs, model: event.model ?? asked };
   if (event.type === "tool.finished")
-    return { ...place, kind: "tool", event, durationMs: event.durationMs ?? 0, tool: toolOf(state, event.tool) };
+    return { ...place, kind: "tool", event, durationMs: event.durationMs ?? 0, tool: knownName(start, event.tool) };
   if (event.type !== "run.ended") return undefined;
   const totals = totalsOf({ id: run, start, events: events.filter(({ replayed }) => !replayed) });
   return { ...place, kind: "run", event, durationMs: Math.max(0, event.at - start.at), totals };
