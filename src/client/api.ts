@@ -50,52 +50,52 @@ export class DebugApi {
   }
 
   health(): Promise<{ status: "ok" }> {
-    return this.#json("/health");
+    return this.#json("status", "/health");
   }
 
   /** Newest first. */
   listRuns(filter: RunFilter = {}, limit?: number): Promise<{ runs: DebugRun[]; nextCursor: string | null }> {
-    return this.#json(`/api/runs?${query({ ...filter, limit })}`);
+    return this.#json("runs", `/api/runs?${query({ ...filter, limit })}`);
   }
 
   /** Null if there is no such run. */
   getRun(id: string): Promise<{ run: DebugRun } | null> {
-    return this.#json<{ run: DebugRun }>(runPath(id)).catch((error: unknown) => {
+    return this.#json<{ run: DebugRun }>("run", runPath(id)).catch((error: unknown) => {
       if (error instanceof OcdtError && error.status === 404) return null;
       throw error;
     });
   }
 
   getTrace(id: string): Promise<{ trace: Trace }> {
-    return this.#json(`${runPath(id)}/trace`);
+    return this.#json("trace", `${runPath(id)}/trace`);
   }
 
   getCheckpoints(id: string): Promise<{ checkpoints: Checkpoint[] }> {
-    return this.#json(`${runPath(id)}/checkpoints`);
+    return this.#json("checkpoints", `${runPath(id)}/checkpoints`);
   }
 
   getCheckpoint(id: string, checkpointId: string): Promise<{ checkpoint: CheckpointDetail }> {
-    return this.#json(`${runPath(id)}/checkpoints/${encodeURIComponent(checkpointId)}`);
+    return this.#json("checkpoint", `${runPath(id)}/checkpoints/${encodeURIComponent(checkpointId)}`);
   }
 
   getDiff(a: string, b: string): Promise<{ diff: RunDiff }> {
-    return this.#json(`/api/diff?${query({ a, b })}`);
+    return this.#json("diff", `/api/diff?${query({ a, b })}`);
   }
 
   /** Resolves as soon as the run has begun. */
   createRun(request: RunRequest): Promise<{ run: DebugRun }> {
-    return this.#json("/api/runs", request);
+    return this.#json("run", "/api/runs", request);
   }
 
   /** Resolves at once. The fork runs on. */
   fork(request: ForkRequest): Promise<{ forkRun: DebugRun }> {
-    return this.#json("/api/forks", request);
+    return this.#json("forkRun", "/api/forks", request);
   }
 
   /** Resolves when the run has ended. */
   async waitForRun(id: string, signal?: AbortSignal): Promise<{ run: DebugRun }> {
     for (;;) {
-      const { run } = await this.#json<{ run: DebugRun }>(runPath(id), undefined, signal);
+      const { run } = await this.#json<{ run: DebugRun }>("run", runPath(id), undefined, signal);
       if (run.endedAt !== null) return { run };
       await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     }
@@ -103,7 +103,7 @@ export class DebugApi {
 
   /** Takes the text of any format that `ocdb import` does. */
   importTrajectory(jsonl: string): Promise<ImportResult> {
-    return this.#json("/api/import", { jsonl });
+    return this.#json("imported", "/api/import", { jsonl });
   }
 
   async exportRun(id: string): Promise<string> {
@@ -128,10 +128,11 @@ export class DebugApi {
     })();
   }
 
-  async #json<Answer>(path: string, body?: object, signal?: AbortSignal): Promise<Answer> {
+  /** `key` is one that the answer must have, which tells the service from another program on its port. */
+  async #json<Answer>(key: keyof Answer, path: string, body?: object, signal?: AbortSignal): Promise<Answer> {
     const response = await this.#request(path, body, signal);
     const answer = parsedJson(await response.text());
-    if (answer === undefined) throw new OcdtError(`${this.url} is not the debug service.`, response.status);
+    if (!(key in Object(answer))) throw new OcdtError(`${this.url} is not the debug service.`, response.status);
     return answer as Answer;
   }
 
