@@ -166,8 +166,9 @@ describe.concurrent("kill -9", () => {
 
     await site.gateway();
     site.telegram.say(MEMBER, "three");
-    const lost = containing("Please send it again");
-    await site.sees(MEMBER, containing("The turn has ended"), lost, lost, "Hello.");
+    const lost = "⚠️ I was interrupted, and the text of your message is no longer stored. Please send it again.";
+    // The progress message is removed, since what it showed cannot be written again.
+    await site.sees(MEMBER, `${lost} I had already started exec.`, lost, "Hello.");
   });
 });
 

@@ -35,8 +35,8 @@ export function showCheckpoint(page: Page, checkpoint: CheckpointDetail): void {
   ]);
   page.section("Settings").fields([
     ["Model", `${settings.provider}/${settings.model}`],
-    ["Max tokens", settings.maxTokens === null ? dim("not set") : number(settings.maxTokens)],
-    ["Temperature", settings.temperature === null ? dim("not set") : String(settings.temperature)],
+    ["Max tokens", settings.maxTokens === null ? dim("the default") : number(settings.maxTokens)],
+    ["Temperature", settings.temperature === null ? dim("the default") : String(settings.temperature)],
     ["Tools", settings.tools.join(", ") || dim("none")],
   ]);
   if (messages.length > 0) {
