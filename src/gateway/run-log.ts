@@ -66,6 +66,8 @@ function describeHandOver(
     });
   if (trigger.kind === "result" && text)
     write("debug", "Sent tool result to user", { tool: trigger.tool, content_len: textOf(body.input).length });
+  if (!replyTo.chat && trigger.kind !== "task")
+    write("warn", "A job has no member's chat to report to", { preview: text });
 }
 
 /** Iterations count from 1. A round's calls belong to the iteration of the reply that asked for them. */
@@ -208,9 +210,8 @@ function describe(event: RunEvent, state: RunState, { write, log, masker, quotes
       return;
     }
     case "run.ended": {
-      describeHandOver(state, event, write);
-      if (!state.start.replyTo.chat && state.start.trigger.kind !== "task")
-        write("warn", "A job has no member's chat to report to", { preview: event.body.text });
+      // A fork's answer goes to its trace alone.
+      if (!state.start.replay) describeHandOver(state, event, write);
       const { status, reason, at, body } = event;
       const fields = { status, reason, iterations: state.round, duration_ms: at - state.start.at };
       if (status === "failed") write("error", "Turn failed", fields);

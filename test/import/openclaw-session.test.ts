@@ -57,6 +57,8 @@ describe.concurrent("an OpenClaw session", () => {
       expect((await client.getDiff(run.runId, fork.runId)).diff.differences).toEqual([]);
     }
     expect(site.model.requests).toEqual([]);
+    expect(importer.gateway.stdout).toContain("No such file: south.txt");
+    expect(importer.gateway.stdout).not.toContain("no member's chat to report to");
   });
 
   test("goes on with a model of ours, which must be named, and gets the recorded results", async ({

@@ -14,7 +14,7 @@ export const linesIn = (text) =>
 
 /** A running gateway's client, with what the tests of import ask of it. */
 export async function importerAt(site, config) {
-  await site.configure(config).gateway();
+  const gateway = await site.configure(config).gateway();
   const client = clientOf(site);
   /** Resolves with the result, and with the trace of each of its runs. */
   async function text(content) {
@@ -23,6 +23,7 @@ export async function importerAt(site, config) {
     return { ...result, traces, runs: traces.map(({ run }) => run) };
   }
   return {
+    gateway,
     client,
     text,
     lines: (lines) => text(jsonl(lines)),
