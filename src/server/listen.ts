@@ -11,6 +11,12 @@ export interface Listening {
   close(): void;
 }
 
+/**
+ * A client that is busy does not see its idle connection end, and loses the next request that it sends there. Node's
+ * own five seconds are less than a script may spend between two calls.
+ */
+const KEEP_ALIVE_MS = 120_000;
+
 /** Listens on every address of the host: clients disagree on whether `localhost` is IPv4 or IPv6. */
 export async function listenOn(
   host: string,
@@ -27,6 +33,7 @@ export async function listenOn(
   try {
     for (const ip of new Set((await lookup(host, { all: true })).map((found) => found.address))) {
       const server = create().listen(port, ip);
+      server.keepAliveTimeout = KEEP_ALIVE_MS;
       const error = await once(server, "listening").then(
         () => undefined,
         (thrown: unknown) => thrown,

@@ -181,6 +181,22 @@ describe.concurrent("the service", () => {
     await chat.sees(chat.dm, "Hello.");
   });
 
+  test("a script that is busy for some seconds between two calls gets both answers", async ({ chat, site }) => {
+    await chat.start();
+    // In a process of its own, since it blocks. It must not get to see its idle connection end.
+    const script = `
+      import { setTimeout } from "node:timers/promises";
+      import { OcdtClient } from "picoclaw-ts/client";
+      const client = new OcdtClient(JSON.parse(process.argv[1]));
+      await client.listRuns();
+      await setTimeout(50);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 7000);
+      console.log((await client.createRun({ message: "Hi" })).run.question);`;
+    const options = JSON.stringify({ host: "127.0.0.1", port: site.debugPort, token: tokenOf(site) });
+    const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script, options]);
+    expect(stdout).toBe("Hi\n");
+  });
+
   test("a bad request is told what is wrong with it", async ({ chat, site }) => {
     await chat.start();
     const { run } = await clientOf(site).createRun({ message: "Hi" });
