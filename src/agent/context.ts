@@ -16,6 +16,7 @@ export function requestOf(state: RunState): ModelRequest {
     tools: start.discovery ? start.body.tools.filter(({ name }) => isOffered(state, name)) : start.body.tools,
     maxTokens,
     temperature: start.settings.temperature,
+    thinking: start.settings.thinking,
   };
 }
 

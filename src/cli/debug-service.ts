@@ -3,7 +3,9 @@ import { API_CHANNEL, apiChannel } from "../channels/api/channel.ts";
 import { DEBUG_PORT } from "../config/schema.ts";
 import { LiveFeed } from "../debug/live.ts";
 import type { Attachment } from "../gateway/attachment.ts";
+import { Door } from "../gateway/door.ts";
 import type { View } from "../gateway/recorder.ts";
+import { PLAYGROUND } from "../run/principal.ts";
 import { type Listening, listenOn } from "../server/listen.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
 import type { Assembled } from "./assemble.ts";
@@ -11,11 +13,19 @@ import { debugToken } from "./debug-token.ts";
 import type { Setup } from "./setup.ts";
 import { VERSION } from "./version.ts";
 
+const attached = (name: string): Attachment => ({
+  channel: apiChannel(name),
+  allowFrom: [],
+  unattended: true,
+  internal: true,
+});
+
 /** What the gateway is built with, so that the service can watch runs and start them. */
 export class DebugService {
   readonly #feed = new LiveFeed();
   readonly view: View = this.#feed.view;
-  readonly attachment: Attachment = { channel: apiChannel, allowFrom: [], unattended: true, internal: true };
+  readonly #playground = attached(PLAYGROUND);
+  readonly attachments = [attached(API_CHANNEL), this.#playground];
 
   constructor(private readonly setup: Setup) {}
 
@@ -43,11 +53,15 @@ export class DebugService {
   async #load(token: string, { roster, store, bus, telemetry }: Assembled): Promise<RequestListener> {
     const { config, masker, log } = this.setup;
     const { host, allow_hosts } = config.debug;
-    const [{ debugApp }, { controlsOf }] = await Promise.all([
+    const [{ debugApp }, { controlsOf }, { playgroundOf }, playgrounds] = await Promise.all([
       import("../server/debug/app.ts"),
       import("../gateway/controls.ts"),
+      import("../gateway/playground/playground.ts"),
+      store.playgrounds(),
     ]);
     const feed = this.#feed;
+    const attachment = this.#playground;
+    const venue = { attachment, door: new Door(attachment, { store, log: log.for("channels"), announce() {} }) };
     return debugApp({
       ...{ token, store, feed, masker },
       names: { host, allowHosts: allow_hosts },
@@ -55,6 +69,7 @@ export class DebugService {
       metrics: telemetry?.metrics,
       keepsBodies: config.debug.persist_prompt_bodies,
       controls: controlsOf({ roster, store, bus, masker, feed, channel: API_CHANNEL }),
+      playground: playgroundOf({ roster, store, playgrounds, bus, masker, feed, venue }),
       log: log.for("debug"),
     });
   }

@@ -39,7 +39,7 @@ export async function gatewayCommand(flags: Flags): Promise<void> {
     whenTaken: `Another gateway is running in ${home}. Stop it, or give this one its own PICOCLAW_HOME.`,
   };
   const debug = new DebugService(setup);
-  const plan = { model, channels: [...channels, debug.attachment], remote: true, seat, views: [debug.view] };
+  const plan = { model, channels: [...channels, ...debug.attachments], remote: true, seat, views: [debug.view] };
   await withGateway(setup, plan, async (gateway, assembled) => {
     const endpoints = channels.flatMap(({ channel }) => channel.endpoint ?? []);
     const server = await serveHealth(config.gateway.host, config.gateway.port, () => gateway.statuses.all, endpoints);

@@ -41,7 +41,13 @@ program
 program
   .command("demo")
   .description("try the gateway in a scratch workspace, with or without a model")
-  .action(async () => (await import("./demo.ts")).demoCommand());
+  .option("--stay", "with no terminal, keep the console up until interrupted")
+  .action(async (flags) => (await import("./demo.ts")).demoCommand(flags));
+
+program
+  .command("console")
+  .description("print the link that opens the gateway's console in a browser")
+  .action(async () => (await import("./console.ts")).consoleCommand());
 
 program
   .command("onboard")

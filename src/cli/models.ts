@@ -1,5 +1,6 @@
 import { fallbacksOf } from "../config/lists.ts";
 import { endpointsOf } from "../models/catalogue.ts";
+import { labModel } from "../models/demo/lab-model.ts";
 import { Allowance, lineupOf, type Pool, Route } from "../models/lineup.ts";
 import { modelAt } from "../models/protocols.ts";
 import { transcriber } from "../models/transcriber.ts";
@@ -14,6 +15,7 @@ type Pools = (name: string, standsInFor?: string) => Pool;
 function poolsOf({ config, env }: Setup, usual: Model): Pools {
   const pools = new Map<string, Pool>();
   const listed = new Set(config.model_list.map(({ model_name }) => model_name));
+  pools.set(labModel.ref.name, [new Route(labModel, new Allowance(0))]);
   // The demo's model and the stand-in for none have no endpoint.
   if (usual.ref.route === undefined) pools.set(usual.ref.name, [new Route(usual, new Allowance(0))]);
   function make(name: string, standsInFor?: string): Pool {
@@ -63,6 +65,10 @@ export function modelsOf(setup: Setup, usual: Model): Models {
     named(name, via) {
       const [{ ref } = usual] = poolOf(name, via);
       return { ...ref, route: undefined, credential: undefined };
+    },
+    async draft(name, request) {
+      if (poolOf(name)[0]?.ref.route === undefined) throw new Error("This model has no API that a program could call.");
+      return (await import("../models/draft.ts")).draftFor(endpointsOf(name, config, env, USER_AGENT)[0], request);
     },
     usable: (name) => unlessBroken(`The model ${name}`, name, () => models.named(name)),
     lineup([first = "", ...fallbacks]) {

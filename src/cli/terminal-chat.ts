@@ -2,9 +2,11 @@ import { hash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { TerminalChannel } from "../channels/terminal/channel.ts";
+import type { Attachment } from "../gateway/attachment.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import type { View } from "../gateway/recorder.ts";
 import type { Model } from "../run/model.ts";
-import { signalled, withGateway } from "./assemble.ts";
+import { type Assembled, signalled, withGateway } from "./assemble.ts";
 import type { Setup } from "./setup.ts";
 import { type Extent, TerminalRuns } from "./terminal-runs.ts";
 
@@ -12,17 +14,27 @@ const STILL_WAITING = "The call above still waits for /approve or /deny, and mes
 
 export interface TerminalChat {
   gateway: Gateway;
+  assembled: Assembled;
+  /** Resolves at a Ctrl+C that has no turn to stop. */
+  left: Promise<unknown>;
   /** Resolves once the answer, or a request for approval, is printed, with whether all went well. */
   ask(text: string): Promise<boolean>;
   /** Asks each line of standard input, until `exit`, `quit`, Ctrl+C at the prompt or the end of input. */
   converse(): Promise<void>;
 }
 
+interface Options {
+  session: string;
+  interactive: boolean;
+  /** Further channels of the same gateway. */
+  beside?: { attachments: readonly Attachment[]; view: View };
+}
+
 /** The terminal as one more channel of a gateway, shared by `agent` and `demo`. */
 export async function withTerminalChat(
   setup: Setup,
   model: Model,
-  { session, interactive }: { session: string; interactive: boolean },
+  { session, interactive, beside }: Options,
   use: (chat: TerminalChat) => Promise<void>,
 ): Promise<void> {
   const { stdin, stdout } = process;
@@ -34,13 +46,20 @@ export async function withTerminalChat(
     whenTaken: `The session "${session}" is in use by another picoclaw agent. Choose another with --session.`,
   };
   const typing = interactive && stdin.isTTY;
-  const runs = new TerminalRuns();
+  const runs = new TerminalRuns(channel.name);
 
   const attachment = { channel, allowFrom: ["operator"], chat, unattended: !interactive };
   await withGateway(
     setup,
-    { model, channels: [attachment], remote: false, seat, views: [runs.view] },
-    async (gateway, { bus }) => {
+    {
+      model,
+      channels: [attachment, ...(beside?.attachments ?? [])],
+      remote: false,
+      seat,
+      views: beside ? [runs.view, beside.view] : [runs.view],
+    },
+    async (gateway, assembled) => {
+      const { bus } = assembled;
       const leave = new AbortController();
       let asking = false;
       // Ctrl+C stops the turn if there is one, and otherwise leaves.
@@ -101,7 +120,9 @@ export async function withTerminalChat(
       process.on("SIGINT", interrupt);
       const terminated = signalled("SIGTERM", "SIGHUP");
       await gateway.start();
-      const used = leaveNoRequest().then(() => use({ gateway, ask, converse }));
+      const used = leaveNoRequest().then(() =>
+        use({ gateway, assembled, ask, converse, left: once(leave.signal, "abort") }),
+      );
       await Promise.race([used.then(leaveNoRequest).then(finishSummary), terminated]);
     },
   );

@@ -13,9 +13,11 @@ export class TerminalRuns {
   readonly #open = new Map<number, RunState>();
   #changed?: () => void;
 
+  constructor(private readonly channel: string) {}
+
   readonly view: View = (_run, past, conversation) => {
     const note = (state: RunState): void => {
-      if (state.start.trigger.kind === "message") this.latest = state;
+      if (state.start.trigger.kind === "message" && this.#isOurs(state)) this.latest = state;
       if (state.end) this.#open.delete(conversation);
       else this.#open.set(conversation, state);
       this.#changed?.();
@@ -50,7 +52,13 @@ export class TerminalRuns {
     }
   }
 
+  /** Under `demo`, the console's turns and forks run in the same gateway. */
+  #isOurs({ start }: RunState): boolean {
+    return start.replyTo.channel === this.channel && !start.replay;
+  }
+
   #counts(state: RunState | undefined, extent: Extent): boolean {
+    if (state && !this.#isOurs(state)) return false;
     const cause = state?.start.trigger;
     if (cause?.kind === "task") return extent !== "turn" || (this.turnIsOpen && !cause.background);
     return cause?.kind !== "summary" || extent === "summaries";

@@ -1,7 +1,8 @@
 import { DebugApi } from "./api.ts";
 import { localToken } from "./token.ts";
 
-export { OcdtError } from "./api.ts";
+export type * from "./playground-types.ts";
+export { OcdtError } from "./transport.ts";
 export type * from "./types.ts";
 
 export interface OcdtOptions {

@@ -123,6 +123,9 @@ export interface TraceAttempt {
   /** `ok`, the kind of failure, or `open` if no end is on record. */
   outcome: string;
   finish?: string;
+  /** What the model wrote, apart from its calls. */
+  text?: string;
+  reasoning?: string;
   httpStatus?: number;
   error?: string;
   inputTokens: number | null;
@@ -148,6 +151,8 @@ export interface TraceCall {
   argumentsBytes: number | null;
   result: string | null;
   resultBytes: number | null;
+  /** It returned nothing, or a search's word that it found nothing. */
+  empty?: boolean;
   replayed: boolean;
   approval?: { because?: string; requestedAt: number; waitedMs: number | null; verdict?: string; by?: string };
 }
@@ -243,6 +248,8 @@ export interface ForkRequest {
   /** `captured`: the recorded replies. Otherwise `model`, and without one the source's. */
   modelOverride?: { mode?: "captured" | "live"; model?: string; provider?: string };
   promptVersion?: string;
+  /** Text in place of the agent's instructions. Not with `promptVersion`. */
+  instructions?: string;
   /** A JSON merge patch. */
   runtimeContextPatch?: Record<string, unknown>;
   /** By tool name, with `*` for the others. */
@@ -261,13 +268,82 @@ export interface RunRequest {
   playground?: "chat" | "agent";
 }
 
-export interface RunFilter {
+export interface RunSelection {
   status?: RunStatus;
   mode?: DebugRun["mode"];
   trigger?: DebugRun["trigger"];
+  agentId?: string;
+  /** `<provider>/<model>`. */
+  model?: string;
+  channel?: string;
+  chat?: string;
+  /** Of `startedAt`. `until` is left out. */
+  since?: number;
+  until?: number;
+  /** Words and "quoted phrases", all of which must occur. */
+  search?: string;
+}
+
+export type RunSort = "time" | "latency" | "cost" | "inputTokens" | "outputTokens";
+
+export interface RunFilter extends RunSelection {
+  /** With this, a page may be short or empty and still have a `nextCursor`. */
+  finding?: FindingCode | "any";
+  /** Without it, the last stored come first. */
+  sort?: RunSort;
+  order?: "asc" | "desc";
   /** The `nextCursor` of the page before. */
   cursor?: string;
 }
+
+export interface RunPage {
+  runs: DebugRun[];
+  nextCursor: string | null;
+}
+
+/** Each is within 5% of the exact figure. */
+export interface Spread {
+  median: number;
+  p95: number;
+}
+
+interface RunTotals {
+  runs: number;
+  failed: number;
+  /** Of the ended runs whose cost is known. */
+  costUsd: number | null;
+  latencyMs: Spread | null;
+}
+
+export interface RunStats extends RunTotals {
+  /** How many have a known cost. */
+  priced: number;
+  costPerRunUsd: Spread | null;
+  bucketMs: number;
+  buckets: (RunTotals & { at: number })[];
+}
+
+/** The values that stored runs have. */
+export interface RunFacets {
+  agents: string[];
+  models: string[];
+  channels: string[];
+}
+
+/** What a caller can choose from. */
+export interface GatewayInfo {
+  version: string;
+  /** The caller's. */
+  scope: "read" | "run" | "admin";
+  keepsBodies: boolean;
+  /** The default one first. `prompts` are the versions in its `prompts` folder. */
+  agents: { id: string; model: string; prompts: string[] }[];
+  models: string[];
+  maxTokens: number;
+  temperature: number | null;
+}
+
+export type LabCase = "tool_failed" | "empty_result" | "output_truncated" | "tool_loop" | "context_bloat";
 
 export interface ImportResult {
   /** How many entries of the file went into new runs. */

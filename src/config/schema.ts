@@ -1,5 +1,6 @@
 import { LOG_FORMATS } from "../log/format.ts";
 import { LOG_LEVELS } from "../log/logger.ts";
+import { THINKING_LEVELS } from "../run/model.ts";
 import { type AgentConfig, agentDefaults, type DispatchRule, dimensions } from "./agents.ts";
 import type { ChannelConfig } from "./channels.ts";
 import {
@@ -46,7 +47,7 @@ export const rootSchema = {
     ),
   },
   debug: {
-    enabled: setting(boolean, true, "Serve traces and replays to `ocdb` and `OcdtClient`."),
+    enabled: setting(boolean, true, "Serve the console, and traces and replays to `ocdb` and `OcdtClient`."),
     host: setting(host, "localhost", "Where the debug service listens."),
     port: setting(integer({ min: 1, max: 65535 }), DEBUG_PORT, "Its port."),
     token: optional(token, "What its callers must show.", {
@@ -111,7 +112,7 @@ export const modelSchema = {
   proxy: optional(proxyUrl, "A proxy for its requests. `HTTPS_PROXY` and its kin are not read."),
   rpm: setting(integer(), 0, "The most requests in any minute; 0 is no limit."),
   fallbacks: setting(listOf(text, "names"), [], "Tried in order when it fails, ahead of the agent's own."),
-  thinking_level: optional(oneOf(["off", "low", "medium", "high", "xhigh", "adaptive"]), "How much it reasons.", {
+  thinking_level: optional(oneOf(THINKING_LEVELS), "How much it reasons.", {
     defaultText: "the provider's",
   }),
   tool_schema_transform: optional(oneOf(["simple"]), "Reduce tools' schemas to what a strict server takes."),

@@ -9,7 +9,7 @@ import { callsIn } from "./steps.ts";
 const unlessEmpty = <List extends { length: number }>(list: List): List | undefined =>
   list.length > 0 ? list : undefined;
 
-function shown(message: Message): TraceMessage {
+export function shown(message: Message): TraceMessage {
   const content = textOf(message);
   if (message.role === "tool") return { role: "tool", content, callId: message.callId };
   if (message.role === "user") {

@@ -1,8 +1,43 @@
-import type { ForkRequest, RunRequest } from "../client/types.ts";
+import type {
+  Conversation,
+  ConversationCode,
+  ConversationContext,
+  Exchange,
+  PlaygroundEvent,
+  PlaygroundMode,
+  Question,
+  Side,
+} from "../client/playground-types.ts";
+import type { ForkRequest, GatewayInfo, LabCase, RunRequest } from "../client/types.ts";
 import type { StoredRun } from "../store/journal.ts";
 
 /** What the debug service may have the gateway do. `key` is the caller's named key. Each resolves with the new run's id. */
 export interface Controls {
   start(request: RunRequest, key?: string): Promise<string>;
+  breakRun(labCase: LabCase, key?: string): Promise<string>;
   fork(source: StoredRun, request: ForkRequest, key?: string): Promise<string>;
+  choices(): Promise<Omit<GatewayInfo, "version" | "scope" | "keepsBodies">>;
+}
+
+export type ConversationChanges = Partial<Pick<Conversation, "title" | "settings">>;
+
+/** The same for the playground. An id that names nothing is a `Refusal`. */
+export interface PlaygroundControls {
+  list(mode?: PlaygroundMode): Promise<Conversation[]>;
+  create(mode: PlaygroundMode, changes: ConversationChanges): Promise<Conversation>;
+  get(id: string): Promise<Conversation>;
+  change(id: string, changes: ConversationChanges): Promise<Conversation>;
+  delete(id: string): Promise<void>;
+  exchanges(id: string): Promise<Exchange[]>;
+  exchange(id: string, exchangeId: string): Promise<Exchange>;
+  image(id: string, exchangeId: string, index: number): Promise<{ mime: string; bytes: Uint8Array }>;
+  /** Resolves with the new exchange's id. */
+  ask(id: string, question: Question, key?: string): Promise<string>;
+  stop(id: string): Promise<void>;
+  editAnswer(id: string, exchangeId: string, side: Side, answer: string): Promise<void>;
+  deleteExchange(id: string, exchangeId: string): Promise<void>;
+  context(id: string, side: Side): Promise<ConversationContext>;
+  code(id: string, side: Side): Promise<ConversationCode>;
+  /** Returns the function that ends it. */
+  listen(listener: (event: PlaygroundEvent) => void): () => void;
 }

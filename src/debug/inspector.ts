@@ -1,4 +1,4 @@
-import type { Checkpoint, CheckpointDetail, DebugRun, RunDiff, RunFilter, Trace, TraceChild } from "../client/types.ts";
+import type { Checkpoint, CheckpointDetail, DebugRun, RunDiff, Trace, TraceChild } from "../client/types.ts";
 import { eventsOf, type RunRecord } from "../run/record.ts";
 import type { StoredRun } from "../store/journal.ts";
 import type { Traces } from "../store/traces.ts";
@@ -31,23 +31,14 @@ export class Inspector {
     return theOne("run", given, run ? [run] : [], ({ id }) => id);
   }
 
-  async list(
-    { status, mode, trigger, cursor }: RunFilter,
-    limit: number,
-  ): Promise<{ runs: DebugRun[]; nextCursor: string | null }> {
-    const before = cursor ? Number(cursor) : undefined;
-    const rows = await this.traces.list({ status, mode, cause: trigger, before, limit: limit + 1 });
-    const runs: DebugRun[] = [];
-    // One at a time, so that a long page neither holds up the chats nor has all its text in memory at once.
-    for (const { id } of rows.slice(0, limit)) {
-      const run = await this.traces.read(id, LIGHT);
-      if (run) runs.push(await this.#summary(run));
-    }
-    return { runs, nextCursor: rows.length > limit ? String(rows[limit - 1]?.number) : null };
+  /** For a whole id. Retention may have taken the run since a list found it. */
+  async summaryIfStored(id: string): Promise<DebugRun | undefined> {
+    const run = await this.traces.read(id, LIGHT);
+    return run && this.summary(run);
   }
 
   async run(id: string): Promise<DebugRun> {
-    return this.#summary(await this.record(id, LIGHT));
+    return this.summary(await this.record(id, LIGHT));
   }
 
   async checkpoints(id: string): Promise<Checkpoint[]> {
@@ -68,7 +59,7 @@ export class Inspector {
     const delivery = await this.traces.sentBy(run.id);
     const descendants = await this.traces.descendedFrom(run.id);
     return {
-      run: await this.#summary(run),
+      run: await this.summary(run),
       ...ownTrace(run),
       children: await this.#children(run, new Set([run.id])),
       forkRunIds: descendants.filter((each) => each.startsWith("fork-")),
@@ -77,7 +68,7 @@ export class Inspector {
     };
   }
 
-  async #summary(run: RunRecord): Promise<DebugRun> {
+  async summary(run: RunRecord): Promise<DebugRun> {
     const recentCosts = await this.traces.costsBefore(run.id);
     return summaryOf(run, findingsOf(run, { recentCosts, masker: this.masker }));
   }
@@ -94,7 +85,7 @@ export class Inspector {
       children.push({
         callId,
         background,
-        run: await this.#summary(child),
+        run: await this.summary(child),
         children: await this.#children(child, seen),
       });
     }

@@ -1,7 +1,7 @@
 /** A request that cannot be met. Its message is for whoever asked. */
 export class Refusal extends Error {
   constructor(
-    readonly kind: "invalid" | "unknown" | "forbidden" | "impossible",
+    readonly kind: "invalid" | "unknown" | "forbidden" | "impossible" | "oversized",
     message: string,
   ) {
     super(message);

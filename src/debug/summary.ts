@@ -2,8 +2,8 @@ import type { DebugRun, Finding } from "../client/types.ts";
 import { textOf } from "../run/messages.ts";
 import { keyOf } from "../run/principal.ts";
 import { eventsOf, modeOf, promptVersionOf, type RunRecord } from "../run/record.ts";
+import { totalsOf } from "../run/totals.ts";
 import { statusAfter } from "../store/run-index.ts";
-import { totalsOf } from "./totals.ts";
 
 function errorOf(run: RunRecord): DebugRun["error"] {
   const [end] = eventsOf(run, "run.ended");

@@ -1,6 +1,8 @@
 import type { Trace, TraceAttempt, TraceCall } from "../client/types.ts";
 import { eventsOf, type Recorded, type RunRecord, shapeOf } from "../run/record.ts";
+import { shown } from "./checkpoint-detail.ts";
 import { placesOf } from "./checkpoints.ts";
+import { cameBackEmpty } from "./findings/empty-results.ts";
 import { notesOf } from "./notes.ts";
 import { attemptsOf, callsIn } from "./steps.ts";
 
@@ -10,6 +12,7 @@ function tracedAttempts(run: RunRecord): TraceAttempt[] {
   );
   return attemptsOf(run).map(({ round, request, end }) => {
     const failed = end?.type === "model.failed" ? end : undefined;
+    const reply = end?.type === "model.replied" && end.body ? shown(end.body.message) : undefined;
     const { provider, id, credential = null } = request?.model ?? failed?.model ?? run.start.model;
     return {
       ...{ step: round, provider, model: id, credential },
@@ -17,6 +20,8 @@ function tracedAttempts(run: RunRecord): TraceAttempt[] {
       durationMs: end?.durationMs ?? null,
       outcome: failed?.failure.kind ?? (end ? "ok" : "open"),
       finish: end?.type === "model.replied" ? end.finish : undefined,
+      text: reply?.content || undefined,
+      reasoning: reply?.reasoning,
       httpStatus: failed?.failure.status,
       error: failed?.body?.error,
       inputTokens: end?.usage?.inputTokens ?? null,
@@ -46,6 +51,7 @@ export function tracedCalls(run: RunRecord): TraceCall[] {
     argumentsBytes: sizes.get(id) ?? null,
     result: result?.body?.text ?? null,
     resultBytes: (result && shapeOf(result)?.bytes) ?? null,
+    empty: (result?.outcome === "ok" && cameBackEmpty(result)) || undefined,
     replayed: Boolean(result?.replayed),
     approval: approval && {
       because: approval.request.because,

@@ -3,13 +3,16 @@ import type { Bus } from "../bus/bus.ts";
 import type { ForkRequest, RunRequest } from "../client/types.ts";
 import type { Controls } from "../debug/controls.ts";
 import type { LiveFeed } from "../debug/live.ts";
-import { Refusal } from "../debug/refusal.ts";
 import { keyHolder, OPERATOR } from "../run/principal.ts";
+import type { InboxText } from "../store/inbox.ts";
 import type { StoredRun } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import type { Masker } from "../text/mask.ts";
+import { LAB_AGENT } from "./agents/lab.ts";
 import type { Roster } from "./agents/roster.ts";
+import { expectConfigured } from "./choices.ts";
 import { createFork } from "./forks/create.ts";
+import { labMessage } from "./lab-cases.ts";
 
 interface Parts {
   roster: Roster;
@@ -21,37 +24,24 @@ interface Parts {
   channel: string;
 }
 
-function expectAmong(noun: string, given: string | undefined, known: readonly string[]): void {
-  if (given !== undefined && !known.includes(given))
-    throw new Refusal("invalid", `There is no ${noun} ${given}. There is: ${known.join(", ")}.`);
-}
-
 export function controlsOf({ roster, store, bus, masker, feed, channel }: Parts): Controls {
-  async function start({ message, agentId, model, playground }: RunRequest, key?: string): Promise<string> {
-    expectAmong(
-      "agent",
-      agentId,
-      roster.config.agent_list.map(({ id }) => id),
-    );
-    expectAmong("model", model, roster.models.names);
+  async function begin(agentId: string, body: Pick<InboxText, "text" | "wishes">, key?: string): Promise<string> {
     const messageId = randomUUID();
     let stopListening = (): void => {};
     const begun = new Promise<string>((resolve) => {
-      stopListening = feed.listen((run, _, event) => {
-        if (event.type === "run.started" && event.trigger.messageId === messageId) resolve(run);
+      stopListening = feed.listen({
+        saw(run, _position, _event, { trigger }) {
+          if (trigger.messageId === messageId) resolve(run);
+        },
       });
     });
     try {
       const conversation = await store.inbox.accept({
         ...{ bot: channel, messageId, receivedAt: Date.now(), conversationKey: `api:${messageId}` },
-        agentId: agentId ?? roster.default.id,
+        agentId,
         principal: key ? keyHolder(key) : OPERATOR,
         replyTo: { channel, chat: key ?? OPERATOR.id },
-        body: {
-          text: masker.redact(message),
-          senderName: key ?? OPERATOR.id,
-          wishes: { model, noTools: playground === "chat" },
-        },
+        body: { ...body, senderName: key ?? OPERATOR.id },
       });
       await bus.wake(conversation);
       return await begun;
@@ -60,11 +50,27 @@ export function controlsOf({ roster, store, bus, masker, feed, channel }: Parts)
     }
   }
 
+  function start({ message, agentId, model, playground }: RunRequest, key?: string): Promise<string> {
+    expectConfigured(roster, agentId, model);
+    const wishes = { model, noTools: playground === "chat" };
+    return begin(agentId ?? roster.default.id, { text: masker.redact(message), wishes }, key);
+  }
+
   async function fork(source: StoredRun, request: ForkRequest, key?: string): Promise<string> {
     const { id, start: first } = await createFork(source, request, key, { roster, traces: store.traces, bus, masker });
-    feed.tell(id, 0, first);
+    feed.tell(id, 0, first, first);
     return id;
   }
 
-  return { start, fork };
+  async function choices(): ReturnType<Controls["choices"]> {
+    const { agent_list, agents } = roster.config;
+    const described = agent_list.map(async ({ id }) => {
+      const agent = roster.named(id);
+      return { id, model: (await agent.modelFor({})).name, prompts: await agent.workspace.promptVersions() };
+    });
+    const { max_tokens: maxTokens, temperature = null } = agents.defaults;
+    return { agents: await Promise.all(described), models: [...roster.models.names], maxTokens, temperature };
+  }
+
+  return { start, fork, choices, breakRun: (labCase, key) => begin(LAB_AGENT, labMessage(labCase), key) };
 }

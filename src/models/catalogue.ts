@@ -3,12 +3,10 @@ import { token, url } from "../config/formats.ts";
 import { type Config, type ModelConfig, REQUEST_TIMEOUT_SECONDS } from "../config/schema.ts";
 import type { Env } from "../config/secrets.ts";
 import type { JsonObject } from "../run/messages.ts";
-import type { ModelRef } from "../run/model.ts";
+import type { ModelRef, ThinkingLevel } from "../run/model.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { idAt, protocolHeaders, rootOf } from "./addressing.ts";
 import { PROVIDERS, type ProtocolName, type Provider, providerNamed, variablesOf } from "./providers.ts";
-
-export type ThinkingLevel = NonNullable<ModelConfig["thinking_level"]>;
 
 export interface Endpoint {
   ref: ModelRef;

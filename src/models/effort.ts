@@ -1,4 +1,4 @@
-import type { ThinkingLevel } from "./catalogue.ts";
+import type { ThinkingLevel } from "../run/model.ts";
 
 /** 5.4 for `gpt-5.4-mini`. Undefined for any other family, and for a deployment's own name. */
 export function gptVersion(id: string): number | undefined {

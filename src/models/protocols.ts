@@ -1,4 +1,4 @@
-import type { Model } from "../run/model.ts";
+import type { Model, ThinkingLevel } from "../run/model.ts";
 import type { Endpoint } from "./catalogue.ts";
 import { type Connection, connectionTo, failedAttempt } from "./connection.ts";
 import { priced, tariffOf } from "./prices/tariff.ts";
@@ -15,15 +15,20 @@ const LOADERS: Readonly<Record<ProtocolName, () => Promise<{ modelOver(connectio
 /** Loads nothing until its first request. Keep it: it holds the open connections to a proxy. */
 export function modelAt(endpoint: Endpoint): Model {
   const { ref, base, protocol, simpleSchemas } = endpoint;
-  const load = async (): Promise<Model> =>
-    priced((await LOADERS[protocol]()).modelOver(await connectionTo(endpoint)), tariffOf(endpoint));
-  let loading: Promise<Model> | undefined;
+  async function load(): Promise<(thinking?: ThinkingLevel) => Model> {
+    const [{ modelOver }, connection] = [await LOADERS[protocol](), await connectionTo(endpoint)];
+    const tariff = tariffOf(endpoint);
+    const configured = priced(modelOver(connection), tariff);
+    return (thinking) => (thinking ? priced(modelOver({ ...connection, thinking }), tariff) : configured);
+  }
+  let loading: ReturnType<typeof load> | undefined;
   return {
     ref,
     complete(request, call) {
       loading ??= load();
       return loading.then(
-        (model) => model.complete({ ...request, tools: suitedTools(request.tools, simpleSchemas) }, call),
+        (model) =>
+          model(request.thinking).complete({ ...request, tools: suitedTools(request.tools, simpleSchemas) }, call),
         (error: unknown) => failedAttempt(error, new URL(base), ref.id, ""),
       );
     },

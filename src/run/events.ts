@@ -1,6 +1,6 @@
 import type { Cause, Lineage } from "./causes.ts";
 import type { AssistantMessage, InboundFile, Taint, ToolCall, ToolOutcome, Turn, UserMessage } from "./messages.ts";
-import type { FinishReason, ModelFailure, ModelRef, Usage } from "./model.ts";
+import type { FinishReason, ModelFailure, ModelRef, ThinkingLevel, Usage } from "./model.ts";
 import type { Address, Principal } from "./principal.ts";
 import type { Assignment } from "./tasks.ts";
 import type { SavedFile, ToolSpec } from "./tool.ts";
@@ -23,6 +23,7 @@ export interface PromptPart {
 export interface RunSettings {
   maxTokens: number;
   temperature?: number;
+  thinking?: ThinkingLevel;
   maxRounds: number;
   maxRetries: number;
   retryBackoffMs: number;

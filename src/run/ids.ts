@@ -6,9 +6,11 @@ function randomText(length: number): string {
   return Array.from({ length }, () => ALPHABET[randomInt(ALPHABET.length)]).join("");
 }
 
-export function newRunId(kind: "run" | "fork" = "run"): string {
+export function newId(kind: string): string {
   return `${kind}-${randomText(16)}`;
 }
+
+export const newRunId = (kind: "run" | "fork" = "run"): string => newId(kind);
 
 /** Nine letters and digits: the one form that every provider accepts. */
 export function newCallId(): string {

@@ -12,6 +12,10 @@ export interface ModelRef {
   credential?: string;
 }
 
+export const THINKING_LEVELS = ["off", "low", "medium", "high", "xhigh", "adaptive"] as const;
+
+export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
+
 export interface ModelRequest {
   system: string;
   messages: Message[];
@@ -19,6 +23,8 @@ export interface ModelRequest {
   /** Absent leaves the limit to the provider. */
   maxTokens?: number;
   temperature?: number;
+  /** In place of the level that the model is configured with. */
+  thinking?: ThinkingLevel;
   /** How many leading messages stand in another history than they were written in. Signatures over it no longer hold. */
   rewritten?: number;
 }
@@ -61,10 +67,21 @@ export type Attempt = { response: string; usage?: Usage; costUsd?: number } & (
   | { ok: false; failure: ModelFailure; error: string }
 );
 
+export interface Envelope {
+  url: URL;
+  headers: Record<string, string>;
+}
+
+/** A request as it would leave. `keyVariable` is the vendor's usual one. */
+export interface Draft extends Envelope {
+  body: string;
+  keyVariable: string;
+}
+
 export interface ModelCall {
   signal: AbortSignal;
-  /** Awaited with the exact request body before it leaves. */
-  sending(body: string): Promise<void>;
+  /** Awaited with the exact request body before it leaves. `envelope` has the key in it, so it is not for the record. */
+  sending(body: string, envelope?: Envelope): Promise<void>;
   /** Called as the reply comes in. `text` gives its visible text so far, and is for callers that need it only now and then. */
   writing?(text: () => string): void;
 }
@@ -90,6 +107,9 @@ export interface Lineup {
 
 export const sameRoute = (a: ModelRef, b: ModelRef): boolean => a.name === b.name && (a.route ?? 0) === (b.route ?? 0);
 
+/** The name of the failure lab's model. It is always there, and no chat can choose it. */
+export const LAB_MODEL = "(demo)";
+
 /** The models that are configured. */
 export interface Models {
   default: ModelRef;
@@ -102,7 +122,9 @@ export interface Models {
   named(name: string, via?: string): ModelRef;
   /** That one and no other. Throws likewise. */
   only(name: string, via?: string): Lineup;
-  /** The same, but the cause goes to the log, once. */
+  /** Writes a request and sends nothing. Throws likewise. */
+  draft(name: string, request: ModelRequest): Promise<Draft>;
+  /** The same as `named`, but the cause goes to the log, once. */
   usable(name: string): ModelRef | undefined;
   /** Leaves out those that cannot be used. If that is all of them, the default model stands in. */
   lineup(names: readonly string[]): Lineup;

@@ -24,6 +24,9 @@ export function samePlace(a: Address, b: Address): boolean {
   return a.channel === b.channel && a.chat === b.chat && a.thread === b.thread;
 }
 
+/** The channel of the console's playground. Each of its conversations is a chat. */
+export const PLAYGROUND = "debug-playground";
+
 /** Whoever has this machine's command line and files. */
 export const OPERATOR: Principal = { id: "operator", trust: "member" };
 

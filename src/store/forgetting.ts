@@ -35,6 +35,7 @@ async function removeMessage(
 /** Takes a run's text, and that of all it has set going. Its skeleton stays. */
 async function fade(sql: Sql, { number, id, conversation }: RunRow): Promise<void> {
   await sql.run("UPDATE events SET body = ? WHERE run = ? AND body IS NOT NULL", UNSTORED, number);
+  await sql.run("DELETE FROM run_words WHERE run = ?", number);
   const files = await sql.all<{ conversation: number; file: string }>(
     "SELECT conversation, file FROM outbox WHERE run = ? AND file IS NOT NULL",
     id,

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import type { Cause, Lineage } from "../run/causes.ts";
+import type { RunSettings } from "../run/events.ts";
 import type { InboundFile, Taint } from "../run/messages.ts";
 import { type Address, type Principal, samePlace, type Trust } from "../run/principal.ts";
 import { adoptSession } from "./adoption.ts";
@@ -15,8 +16,16 @@ export interface InboxText {
   taints?: Taint[];
   /** More for the message's runtime context. */
   context?: Record<string, string>;
-  /** What a caller of the debug service has asked for, for this message alone. */
-  wishes?: { model?: string; noTools?: boolean };
+  wishes?: Wishes;
+}
+
+/** What a caller of the debug service has asked for, for one message alone. */
+export interface Wishes extends Partial<Pick<RunSettings, "maxTokens" | "temperature" | "thinking">> {
+  model?: string;
+  noTools?: boolean;
+  /** In place of the agent's own. With `bare`, they are the whole prompt. */
+  instructions?: string;
+  bare?: boolean;
 }
 
 /** Set on a message that the gateway has written itself. */

@@ -10,7 +10,7 @@ import { takeMessage } from "./inbox.ts";
 import { assertHeld, type Lease } from "./leases.ts";
 import { isUnstored, UNSTORED } from "./memory.ts";
 import { enqueue, type NewOutboxEntry, type OutboxEntry } from "./outbox.ts";
-import { addRun, advanceRun } from "./run-index.ts";
+import { addRun, advanceRun, indexEvent } from "./run-index.ts";
 import { noteSaved } from "./saved-files.ts";
 import { requestStop, type StopResult } from "./signals.ts";
 import { addCharge, type Charge } from "./spending.ts";
@@ -65,6 +65,7 @@ export async function addEvent(
     ...[run, position, EVENT_VERSION, type, at, JSON.stringify(skeleton)],
     dropped ? UNSTORED : body ? await putBody(sql, conversation, body) : null,
   );
+  await indexEvent(sql, run, event);
 }
 
 export class Journal {

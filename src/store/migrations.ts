@@ -1,5 +1,5 @@
 import type { Database, Sql } from "./database.ts";
-import { indexOlderRuns } from "./run-index.ts";
+import { indexOlderEvents, indexOlderRuns } from "./run-index.ts";
 
 type Step = string | ((sql: Sql) => Promise<void>);
 
@@ -252,6 +252,29 @@ const MIGRATIONS: readonly (readonly Step[])[] = [
       payer TEXT NOT NULL,
       usd DOUBLE PRECISION NOT NULL,
       PRIMARY KEY (day, payer)
+    )`,
+  ],
+  [
+    "ALTER TABLE runs ADD COLUMN model TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE runs ADD COLUMN input_tokens INTEGER",
+    "ALTER TABLE runs ADD COLUMN output_tokens INTEGER",
+    "ALTER TABLE runs ADD COLUMN cost_usd DOUBLE PRECISION",
+    "CREATE TABLE run_words (run INTEGER PRIMARY KEY, words TEXT NOT NULL)",
+    indexOlderEvents,
+    "CREATE INDEX conversations_by_chat ON conversations (channel, chat)",
+    `CREATE TABLE playgrounds (
+      conversation INTEGER PRIMARY KEY,
+      id TEXT NOT NULL UNIQUE,
+      mode TEXT NOT NULL,
+      used_at INTEGER NOT NULL,
+      body TEXT NOT NULL
+    )`,
+    `CREATE TABLE questions (
+      conversation INTEGER NOT NULL,
+      id TEXT NOT NULL,
+      body TEXT NOT NULL,
+      images TEXT,
+      PRIMARY KEY (conversation, id)
     )`,
   ],
 ];

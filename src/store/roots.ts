@@ -57,5 +57,7 @@ export async function memoRoots(sql: Sql, conversation: number): Promise<BodyRef
   return [
     ...(await refsIn(sql, "SELECT body FROM summaries WHERE conversation = ?", conversation)),
     ...(await refsIn(sql, "SELECT title, result FROM tasks WHERE conversation = ?", conversation)),
+    ...(await refsIn(sql, "SELECT body FROM playgrounds WHERE conversation = ?", conversation)),
+    ...(await refsIn(sql, "SELECT body, images FROM questions WHERE conversation = ?", conversation)),
   ];
 }

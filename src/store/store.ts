@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../text/errors.ts";
 import { Approvals } from "./approvals.ts";
+import type { Catalogue } from "./catalogue.ts";
 import { Commands } from "./commands.ts";
 import { Conversations } from "./conversations.ts";
 import { withMemory } from "./database.ts";
@@ -16,6 +17,7 @@ import { migrate } from "./migrations.ts";
 import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
 import { Pairings } from "./pairings.ts";
+import type { Playgrounds } from "./playgrounds.ts";
 import { ProgressMessages } from "./progress-messages.ts";
 import { Retention } from "./retention.ts";
 import { Spending } from "./spending.ts";
@@ -44,8 +46,10 @@ export interface Store {
   traces: Traces;
   keys: Keys;
   spending: Spending;
-  /** Loaded on demand, since no gateway needs it. */
+  /** These load on demand, since no chat needs them. */
   forgetting(): Promise<Forgetting>;
+  catalogue(): Promise<Catalogue>;
+  playgrounds(): Promise<Playgrounds>;
   /** Set if bodies are in memory. */
   upkeep?: Upkeep;
   close(): Promise<void>;
@@ -83,6 +87,8 @@ export async function openStore(folder: string, seat: string, { storesText = tru
       keys: new Keys(database),
       spending: new Spending(database),
       forgetting: async () => new (await import("./forgetting.ts")).Forgetting(database),
+      catalogue: async () => new (await import("./catalogue.ts")).Catalogue(database),
+      playgrounds: async () => new (await import("./playgrounds.ts")).Playgrounds(database),
       upkeep: memory && new Upkeep(database, memory),
       close: () => database.close().finally(unlock),
     };

@@ -1,7 +1,5 @@
-import type { Cause } from "../run/causes.ts";
-import type { RunStatus } from "../run/events.ts";
 import type { OutboxKind } from "../run/messages.ts";
-import type { RunMode, RunRecord } from "../run/record.ts";
+import type { RunRecord } from "../run/record.ts";
 import type { Database, Sql } from "./database.ts";
 import { conversationNamed } from "./inbox.ts";
 import { addEvent, readRun, type StoredRun } from "./journal.ts";
@@ -9,15 +7,6 @@ import { addRun, advanceRun } from "./run-index.ts";
 
 /** The place of the conversations that hold forks and imported runs. No channel delivers for it. */
 export const OFFSTAGE = { channel: "(replay)", chat: "" };
-
-export interface RunQuery {
-  status?: RunStatus;
-  mode?: RunMode;
-  cause?: Cause["kind"];
-  /** The number of the last run on the page before. */
-  before?: number;
-  limit: number;
-}
 
 export interface Sent {
   kind: OutboxKind;
@@ -36,26 +25,6 @@ const RECENT_RUNS = 50;
 /** Reads runs for those who look into them, and takes in the ones that no message began. */
 export class Traces {
   constructor(private readonly database: Database) {}
-
-  /** The last stored first. */
-  list({
-    status,
-    mode,
-    cause,
-    before = Number.MAX_SAFE_INTEGER,
-    limit,
-  }: RunQuery): Promise<{ id: string; number: number }[]> {
-    // The inequalities repeat those of the partial indexes, which a planner cannot infer from a bound value.
-    const filters = [
-      status && `status = ?${status === "completed" ? "" : " AND status <> 'completed'"}`,
-      mode && `mode = ?${mode === "live" ? "" : " AND mode <> 'live'"}`,
-      cause && `cause = ?${cause === "message" ? "" : " AND cause <> 'message'"}`,
-      "number < ?",
-    ];
-    const values = [status, mode, cause, before, limit].filter((value) => value !== undefined);
-    const query = `SELECT id, number FROM runs WHERE ${filters.filter(Boolean).join(" AND ")} ORDER BY number DESC LIMIT ?`;
-    return this.#read((sql) => sql.all(query, ...values));
-  }
 
   /** A few of the ids that begin with `prefix`. */
   named(prefix: string): Promise<string[]> {

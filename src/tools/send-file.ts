@@ -18,6 +18,7 @@ export function sendFileTool(access: Access): Tool {
     async run({ path: given, filename }, { root, replyTo, maxUpload, redact }) {
       const bytes = await access.file(given, root, (target) =>
         withFile(target, constants.O_RDONLY, (file, size) => {
+          if (maxUpload === 0) throw new Refusal("This chat takes no files.");
           if (size === 0) throw new Error(`${given} is empty, and chats take no empty file.`);
           if (size <= maxUpload) return file.readFile();
           throw new Refusal(

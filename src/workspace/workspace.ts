@@ -1,3 +1,4 @@
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { listOf, text as textFormat } from "../config/formats.ts";
 import { firstCodePoints } from "../text/clip.ts";
@@ -87,6 +88,11 @@ export class Workspace {
     );
     if (text instanceof Error) throw new Error(`${file} cannot be read. ${text.message}`);
     return text === undefined ? [] : [{ file, text: bounded(text) }];
+  }
+
+  async promptVersions(): Promise<string[]> {
+    const files = await readdir(join(this.root, "prompts")).catch(() => []);
+    return files.flatMap((file) => /^([^.].*)\.md$/.exec(file)?.[1] ?? []).sort();
   }
 
   /** Those that exist and are not empty. */

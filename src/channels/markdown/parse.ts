@@ -1,8 +1,8 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { ChatTokenizer } from "../../text/chat-tokenizer.ts";
 import { BLANK, isBlank, type Line, plainLines, type RichText } from "../../text/rich.ts";
 import { linesOfSpans, spansOf } from "./inline.ts";
 import { tableLines } from "./table.ts";
-import { ChatTokenizer } from "./tokenizer.ts";
 
 function listLines({ items, ordered }: Tokens.List): Line[] {
   // Numbers stay as written, since they may count down or be years. Only a list of all ones is counted for its author.

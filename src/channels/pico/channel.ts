@@ -2,12 +2,12 @@ import { Readable } from "node:stream";
 import type { ChannelConfig } from "../../config/channels.ts";
 import { messageOf } from "../../text/errors.ts";
 import { type Channel, ChannelError } from "../channel.ts";
+import { bytesOf, MAX_IMAGE_BYTES } from "../inline-images.ts";
 import type { Link } from "../link.ts";
 import { pause } from "../waiting.ts";
 import { folderOf, HeldDownloads, mimeOf, SavedDownloads } from "./downloads.ts";
 import { mediaUrl, picoEndpoint } from "./endpoint.ts";
 import { attached, created, idOf, updated } from "./frames.ts";
-import { bytesOf, MAX_IMAGE_BYTES } from "./images.ts";
 import { Sessions } from "./sessions.ts";
 
 const SWEEP_EVERY_MS = 600_000;

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod/mini";
 import { parsedJson } from "../../text/json.ts";
+import { imagesOf } from "../inline-images.ts";
 import type { Link } from "../link.ts";
 import type { Frame } from "./frames.ts";
-import { imagesOf } from "./images.ts";
 
 const SENDER = { id: "pico-user", name: "pico-user" };
 

@@ -1,5 +1,5 @@
 import { isObject } from "../../run/messages.ts";
-import { shapeOf } from "../../run/record.ts";
+import { type Recorded, shapeOf } from "../../run/record.ts";
 import { parsedJson } from "../../text/json.ts";
 import { isToolSearch, isWeb, onlyLooks } from "./deeds.ts";
 import { after, type Call, type Evidence, type Rule } from "./evidence.ts";
@@ -27,13 +27,16 @@ function isNothing(value: unknown): boolean {
   return NOTHING.test(value.trim()) || (/^\s*[[{]/.test(value) && isNothing(parsedJson(value)));
 }
 
+export function cameBackEmpty(result: Recorded<"tool.finished">): boolean {
+  return result.body ? isNothing(result.body.text) : (shapeOf(result)?.bytes ?? MAX_EMPTY) <= "[]".length;
+}
+
 function foundNothing({ tool, kind, command, ok, result, bytes: asked }: Call): boolean {
   // grep says so with exit code 1.
   if (kind !== "search" || !result || !(ok || command)) return false;
-  if (result.body) return isNothing(result.body.text);
-  if (isToolSearch(tool)) return !result.reveals?.length;
+  if (!result.body && isToolSearch(tool)) return !result.reveals?.length;
+  if (result.body || tool !== "web_search") return cameBackEmpty(result);
   const bytes = shapeOf(result)?.bytes ?? MAX_EMPTY;
-  if (tool !== "web_search") return bytes <= "[]".length;
   // "No results for: " and the query, where the arguments have `{"query":""}` and the query. One hit is far longer.
   return asked !== undefined && bytes <= asked + 4;
 }

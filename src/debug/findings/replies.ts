@@ -1,7 +1,8 @@
+import { PLAYGROUND } from "../../run/principal.ts";
 import { eventsOf, type Recorded } from "../../run/record.ts";
+import { totalsOf } from "../../run/totals.ts";
 import { counted, formatUsd } from "../../text/amounts.ts";
 import { attemptsOf } from "../steps.ts";
-import { totalsOf } from "../totals.ts";
 import { after, type Call, type Rule } from "./evidence.ts";
 
 const OUTLIER = 10;
@@ -26,7 +27,7 @@ export const outputTruncated: Rule = (evidence) => {
     ? "Raise the limit in the program that ran it"
     : eventsOf(run, "max_tokens.dropped").length > 0
       ? "The limit was the model's own, so choose a model with more room"
-      : `Raise agents.defaults.max_tokens from ${start.settings.maxTokens}`;
+      : `Raise ${start.replyTo.channel === PLAYGROUND ? "the conversation's max tokens" : "agents.defaults.max_tokens"} from ${start.settings.maxTokens}`;
   return { message: `The reply stopped at max_tokens${written}${where}. ${remedy}, or ask for less at once.`, calls };
 };
 

@@ -3,8 +3,8 @@ import type { EventOf, RunEvent } from "../../run/events.ts";
 import type { ModelRef } from "../../run/model.ts";
 import { knownName, type Recorded } from "../../run/record.ts";
 import type { RunState } from "../../run/state.ts";
+import { type Totals, totalsOf } from "../../run/totals.ts";
 import { messageOf } from "../../text/errors.ts";
-import { type Totals, totalsOf } from "../totals.ts";
 
 interface Ended<Kind, Event> {
   kind: Kind;

@@ -11,10 +11,11 @@ import { newCallId } from "../../run/ids.ts";
 import type { Message } from "../../run/messages.ts";
 import type { ModelRef, Models } from "../../run/model.ts";
 import type { Principal, Trust } from "../../run/principal.ts";
+import { INSTRUCTIONS } from "../../run/record.ts";
 import type { Tool } from "../../run/tool.ts";
 import type { NewTurn } from "../../store/conversations.ts";
 import type { History } from "../../store/history.ts";
-import type { InboxMessage } from "../../store/inbox.ts";
+import type { InboxMessage, Wishes } from "../../store/inbox.ts";
 import type { Preferences } from "../../store/notes.ts";
 import type { Instructions, Workspace } from "../../workspace/workspace.ts";
 import type { Venue } from "../venue.ts";
@@ -23,7 +24,7 @@ import { EMPTY_KIT, type Equipment, type Kit } from "./equipment.ts";
 import { inputOf } from "./input.ts";
 import { ModelChoice } from "./model-choice.ts";
 import { presentationOf } from "./presentation.ts";
-import { type Briefing, promptOf } from "./prompt.ts";
+import { type Briefing, GIVEN, promptOf } from "./prompt.ts";
 
 const MAX_STEERING = 10;
 
@@ -40,7 +41,7 @@ export interface AgentParts {
   profile: AgentConfig;
   models: Models;
   workspace: Workspace;
-  equipment: Equipment;
+  equipment: Pick<Equipment, "all" | "kit" | "forCommand">;
   /** Holds a folder for each conversation of guests. */
   guests: string;
   /** The other agents that it may give tasks to. */
@@ -106,7 +107,7 @@ export class Agent {
       approval:
         command && !body?.taints?.length ? undefined : await approvalFor(config.tools, message, past, tools, venue),
       ...this.#choice.forRun(message, history.flat(), { chat, file: instructions.model }),
-      settings: this.#settings(venue, cause.kind === "task"),
+      settings: this.#settings(venue, cause.kind === "task", body?.wishes),
       offered: tools.map(({ name }) => name).filter((name) => !hidden.includes(name)),
       withheld,
       discovery: hidden.length > 0 ? { ttl: config.tools.mcp.discovery.ttl, hidden, revealed } : undefined,
@@ -121,6 +122,7 @@ export class Agent {
           cause: cause.kind,
           toolsNote: note,
           summary: past.summary?.text,
+          given: body?.wishes,
         }),
         history,
         input: inputOf(message),
@@ -132,10 +134,12 @@ export class Agent {
     };
   }
 
-  /** The prompt that a past run would get from today's files. What it was told of its tools and its past stays. */
+  /** The prompt that a past run would get from today's files. What came from no file stays. */
   async promptNow({ principal, trigger, body }: RunStarted, root: string): Promise<PromptPart[]> {
     const recorded = (wanted: string): PromptPart[] => body.prompt.filter(({ name }) => name === wanted);
+    const given = recorded(INSTRUCTIONS).find(({ source }) => source === GIVEN);
     const prompt = await this.#prompt({
+      given: given && { instructions: given.text, bare: body.prompt[0] === given },
       ...{ root, guest: this.#authority(principal) === "guest", cause: trigger.kind },
       instructions: await this.workspace.instructions(),
       toolsNote: recorded("mcp")[0]?.text ?? "",
@@ -169,11 +173,12 @@ export class Agent {
     return equipment.kit(this.#authority(principal), errand?.lineage.depth ?? 0, instructions, signal);
   }
 
-  #settings({ attachment }: Venue, task: boolean): RunSettings {
+  #settings({ attachment }: Venue, task: boolean, wishes: Wishes = {}): RunSettings {
     const { defaults } = this.parts.config.agents;
     return {
-      maxTokens: defaults.max_tokens,
-      temperature: defaults.temperature,
+      maxTokens: wishes.maxTokens ?? defaults.max_tokens,
+      temperature: wishes.temperature ?? defaults.temperature,
+      thinking: wishes.thinking,
       maxRounds: defaults.max_tool_iterations,
       maxRetries: defaults.max_llm_retries,
       retryBackoffMs: defaults.llm_retry_backoff_secs * 1000,

@@ -34,7 +34,9 @@ export class ModelChoice {
   forRun({ body, errand }: InboxMessage, history: readonly Message[], wishes: Wishes): Choice {
     const { image_model, image_model_fallbacks, model_fallbacks, routing } = this.config.agents.defaults;
     const files = body?.files ?? [];
-    const vision = (files.some(({ kind }) => kind === "image") || hasImages(history)) && this.#usable(image_model);
+    const pictured = files.some(({ kind }) => kind === "image") || hasImages(history);
+    // Whoever names a model for one message wants to see what that model does.
+    const vision = pictured && !body?.wishes?.model && this.#usable(image_model);
     if (vision) return this.#with(vision, image_model_fallbacks);
 
     const usual = this.#with(this.usual(wishes), this.agent.model.fallbacks ?? model_fallbacks);

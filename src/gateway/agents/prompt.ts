@@ -2,6 +2,7 @@ import { HEARTBEAT, IDENTITY, JOB, part, summaryPart, TASK } from "../../agent/p
 import type { Cause } from "../../run/causes.ts";
 import type { PromptPart } from "../../run/events.ts";
 import { INSTRUCTIONS } from "../../run/record.ts";
+import type { Wishes } from "../../store/inbox.ts";
 import type { Skill } from "../../workspace/skills.ts";
 import { bounded, type Instructions, type Page, type Workspace } from "../../workspace/workspace.ts";
 
@@ -18,7 +19,13 @@ export interface Briefing {
   toolsNote: string;
   cause: Cause["kind"];
   summary?: string;
+  given?: Pick<Wishes, "instructions" | "bare">;
 }
+
+/** The source of instructions that came through the debug service, and so are in no file. */
+export const GIVEN = "console";
+
+export const givenPart = (text: string): PromptPart => part(INSTRUCTIONS, text, GIVEN);
 
 const ROLES: Readonly<Partial<Record<Cause["kind"], PromptPart>>> = { task: TASK, job: JOB, heartbeat: HEARTBEAT };
 
@@ -50,14 +57,17 @@ function catalogue(skills: readonly Skill[]): PromptPart[] {
 
 /** What changes least comes first, so that a change spoils as little as possible of a provider's cache. */
 export async function promptOf(briefing: Briefing): Promise<PromptPart[]> {
-  const { workspace, instructions, root, guest, active, colleagues, toolsNote, cause, summary } = briefing;
+  const { workspace, instructions, root, guest, active, colleagues, toolsNote, cause, summary, given } = briefing;
+  const own = given?.instructions ? [givenPart(given.instructions)] : undefined;
+  const past = summary ? [summaryPart(summary)] : [];
+  if (own && given?.bare) return [...own, ...past];
   const skills = await workspace.skills();
   const whole = skills.filter(({ name }) => active.some((each) => each.toLowerCase() === name.toLowerCase()));
   const role = ROLES[cause];
   return [
     IDENTITY,
     part("workspace", `Your workspace is ${root}. Relative paths start there.${guest ? "" : ` ${MEMORY_RULE}`}`),
-    ...pagesPart(INSTRUCTIONS, instructions.pages),
+    ...(own ?? pagesPart(INSTRUCTIONS, instructions.pages)),
     ...pagesPart("soul", await workspace.pages("SOUL.md")),
     // A guest can open none of the workspace's files, and is told nothing that is about its members.
     ...(guest ? [] : [...pagesPart("user", await workspace.pages("USER.md")), ...catalogue(skills)]),
@@ -71,6 +81,6 @@ export async function promptOf(briefing: Briefing): Promise<PromptPart[]> {
     ...(toolsNote ? [part("mcp", toolsNote)] : []),
     ...(guest ? [] : pagesPart("memory", await workspace.memory())),
     ...(role ? [role] : []),
-    ...(summary ? [summaryPart(summary)] : []),
+    ...past,
   ];
 }

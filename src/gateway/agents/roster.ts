@@ -8,6 +8,7 @@ import type { Toolboxes } from "../../tools/toolbox.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { Agent } from "./agent.ts";
 import { Equipment } from "./equipment.ts";
+import { labAgent } from "./lab.ts";
 
 interface Parts {
   config: Config;
@@ -53,7 +54,11 @@ export class Roster {
     this.config = config;
     this.models = models;
     this.default = make(first);
-    this.#agents = [this.default, ...rest.map(make)];
+    this.#agents = [
+      this.default,
+      ...rest.map(make),
+      labAgent({ config, models, guests: tools.own.guests }, workspaceAt),
+    ];
   }
 
   /** Work that was stored for an agent that is gone goes to the default one. */

@@ -1,8 +1,8 @@
 import type { Finding } from "../../client/types.ts";
 import { findingsOf } from "../../debug/findings/findings.ts";
-import { totalsOf } from "../../debug/totals.ts";
 import type { EventOf, Verdict } from "../../run/events.ts";
 import { eventsOf, type Recorded, type RunRecord } from "../../run/record.ts";
+import { totalsOf } from "../../run/totals.ts";
 import { counted, formatUsd } from "../../text/amounts.ts";
 import { clip, firstLine } from "../../text/clip.ts";
 import { formatDuration } from "../../text/duration.ts";

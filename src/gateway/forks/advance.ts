@@ -1,9 +1,9 @@
 import { play } from "../../debug/replay/play.ts";
 import { Recordings } from "../../debug/replay/recordings.ts";
-import { totalsOf } from "../../debug/totals.ts";
 import type { ReplaySettings, Wait } from "../../run/events.ts";
 import { Halt } from "../../run/halt.ts";
 import type { Lineup } from "../../run/model.ts";
+import { totalsOf } from "../../run/totals.ts";
 import type { StoredRun } from "../../store/journal.ts";
 import type { TakenLease } from "../../store/leases.ts";
 import type { Store } from "../../store/store.ts";

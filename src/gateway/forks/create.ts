@@ -13,7 +13,7 @@ import type { Traces } from "../../store/traces.ts";
 import { mapLeaves } from "../../text/json.ts";
 import type { Masker } from "../../text/mask.ts";
 import type { Agent } from "../agents/agent.ts";
-import { pagesPart } from "../agents/prompt.ts";
+import { givenPart, pagesPart } from "../agents/prompt.ts";
 import type { Roster } from "../agents/roster.ts";
 
 interface Parts {
@@ -48,11 +48,12 @@ function withInstructions(prompt: PromptPart[], instructions: PromptPart | undef
 async function promptOfFork(
   { start }: WholeRun,
   { checkpoint }: Place,
-  { promptVersion, modelOverride }: ForkRequest,
+  { promptVersion, instructions, modelOverride }: ForkRequest,
   { agent, root, traces }: { agent: Agent; root: string; traces: Traces },
 ): Promise<PromptPart[]> {
   const rebuilt = checkpoint.type === "before_prompt_build" && modelOverride?.mode !== "captured";
   const prompt = rebuilt ? await agent.promptNow(start, root) : start.body.prompt;
+  if (instructions) return withInstructions(prompt, givenPart(instructions));
   if (promptVersion) return withInstructions(prompt, await instructionsAt(promptVersion, agent, traces));
   return start.replay?.promptVersion ? withInstructions(prompt, instructionsIn(start.body.prompt)) : prompt;
 }
@@ -96,7 +97,12 @@ export async function createFork(
     );
   const request = mapLeaves(asked, (leaf) => (typeof leaf === "string" ? masker.redact(leaf) : leaf)) as ForkRequest;
   const { start } = source;
-  const { modelOverride = {}, promptVersion = start.replay?.promptVersion, maxCostUsd } = request;
+  const { modelOverride = {}, instructions, maxCostUsd } = request;
+  if (instructions && request.promptVersion)
+    throw new Refusal("invalid", "Give instructions or promptVersion, not both.");
+  const promptVersion = instructions
+    ? givenPart(instructions).version
+    : (request.promptVersion ?? start.replay?.promptVersion);
   const place = placeNamed(source, request.sourceCheckpointId);
   const { via, ...choice } = modelOfFork(roster.models, start, modelOverride);
   const policies = policiesOf(source, request);

@@ -5,13 +5,13 @@ import { ReplyReader } from "./reply.ts";
 import { requestBody } from "./request.ts";
 
 export function modelOver(connection: Connection): Model {
-  const { ref, base, signer } = connection;
+  const { ref, base, signer, headers } = connection;
   const url = urlOf(base, "/chat/completions");
   return {
     ref,
     async complete(request, { signal, sending, writing }) {
       const body = requestBody(connection, request);
-      await sending(body);
+      await sending(body, { url, headers });
       const exchange = new Exchange();
       const reader = new ReplyReader();
       let done = false;

@@ -1,4 +1,5 @@
-import type { Endpoint, ThinkingLevel } from "../catalogue.ts";
+import type { ThinkingLevel } from "../../run/model.ts";
+import type { Endpoint } from "../catalogue.ts";
 import { effortOf, gptVersion } from "../effort.ts";
 
 /** The fields that set a level. There is no common one, and many servers refuse a field that they do not know. */

@@ -2,8 +2,7 @@ import { type AnthropicLanguageModelOptions, createAnthropic } from "@ai-sdk/ant
 import { getModelCapabilities } from "@ai-sdk/anthropic/internal";
 import type { LanguageModelV3Prompt } from "@ai-sdk/provider";
 import type { JsonObject } from "../../run/messages.ts";
-import type { Model } from "../../run/model.ts";
-import type { ThinkingLevel } from "../catalogue.ts";
+import type { Model, ThinkingLevel } from "../../run/model.ts";
 import type { Connection } from "../connection.ts";
 import { sdkModel } from "./model.ts";
 

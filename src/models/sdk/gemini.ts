@@ -1,7 +1,6 @@
 import { createGoogleGenerativeAI, type GoogleLanguageModelOptions } from "@ai-sdk/google";
 import { isObject } from "../../run/messages.ts";
-import type { Model } from "../../run/model.ts";
-import type { ThinkingLevel } from "../catalogue.ts";
+import type { Model, ThinkingLevel } from "../../run/model.ts";
 import type { Connection } from "../connection.ts";
 import { importedSignature } from "../history.ts";
 import { inlined } from "../schemas.ts";

@@ -87,7 +87,11 @@ export class Relay {
 
   async #run(drafted: string, betas: string | null, pass: (event: StreamEvent) => void): Promise<void> {
     const body = this.#bodyFrom(drafted);
-    await this.call.sending(body);
+    const envelope = {
+      url: this.url,
+      headers: { ...this.connection.headers, ...(betas && { "anthropic-beta": betas }) },
+    };
+    await this.call.sending(body, envelope);
     const onData = (data: string): boolean => {
       for (const event of [parsedJson(data)].flat().filter(isObject)) {
         const error = errorIn(event);
@@ -101,8 +105,7 @@ export class Relay {
     };
     await this.exchange.run({
       ...this.connection,
-      headers: { ...this.connection.headers, ...(betas && { "anthropic-beta": betas }) },
-      url: this.url,
+      ...envelope,
       body,
       signal: AbortSignal.any([this.call.signal, this.#stop.signal]),
       onData,

@@ -1,7 +1,6 @@
-import type { RequestListener } from "node:http";
+import type { IncomingMessage, RequestListener } from "node:http";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { en } from "zod/locales";
 import { Refusal } from "../../debug/refusal.ts";
@@ -10,19 +9,40 @@ import { messageOf } from "../../text/errors.ts";
 import { mapLeaves, parsedJson } from "../../text/json.ts";
 import { allows, type Caller, callerOf, whyForeign } from "./guards.ts";
 import { openApi } from "./openapi.ts";
+import { servePages } from "./pages.ts";
 import type { DebugParts } from "./parts.ts";
+import { playgroundRoutes } from "./playground-routes.ts";
 import type { Route } from "./route.ts";
 import { routesOf } from "./routes.ts";
 
+type Env = { Bindings: HttpBindings; Variables: { caller: Caller } };
+
 const MAX_BODY_BYTES = 4 * 1024 * 1024;
 
-const STATUSES = { invalid: 400, forbidden: 403, unknown: 404, impossible: 409 } as const;
+const STATUSES = { invalid: 400, forbidden: 403, unknown: 404, impossible: 409, oversized: 413 } as const;
 
-async function inputOf({ method, input }: Route, { req }: Context): Promise<unknown> {
+/** Hono's own limit fails on a body of unknown length, unless it may replace the global `Request`. */
+async function bodyOf(incoming: IncomingMessage, maxBytes: number): Promise<string> {
+  const tooLarge = new Refusal("oversized", `The body is larger than ${formatSize(maxBytes)}.`);
+  if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLarge;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
+    size += chunk.length;
+    if (size > maxBytes) throw tooLarge;
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+async function inputOf(
+  { method, input, maxBytes = MAX_BODY_BYTES }: Route,
+  { req, env }: Context<Env>,
+): Promise<unknown> {
   if (!input) return undefined;
   // `?status=&limit=` asks for no filter.
   const query = Object.fromEntries(Object.entries(req.query()).filter(([, value]) => value));
-  const given = method === "get" ? query : parsedJson(await req.text());
+  const given = method === "get" ? query : parsedJson(await bodyOf(env.incoming, maxBytes));
   if (given === undefined) throw new Refusal("invalid", "The body is not JSON.");
   const { data, error } = input.safeParse(given, { error: en().localeError });
   if (!error) return data;
@@ -32,8 +52,8 @@ async function inputOf({ method, input }: Route, { req }: Context): Promise<unkn
 
 export function debugApp(parts: DebugParts): RequestListener {
   const { token, names, version, store, masker, log } = parts;
-  const app = new Hono<{ Bindings: HttpBindings; Variables: { caller: Caller } }>();
-  const routes = routesOf(parts);
+  const app = new Hono<Env>();
+  const routes = [...routesOf(parts), ...playgroundRoutes(parts)];
   const masked = (value: unknown): object =>
     mapLeaves(value, (leaf) => (typeof leaf === "string" ? masker.prose(leaf) : leaf)) as object;
   const fail = (context: Context, status: ContentfulStatusCode, message: string): Response =>
@@ -48,6 +68,7 @@ export function debugApp(parts: DebugParts): RequestListener {
   });
   app.get("/health", (context) => context.json({ status: "ok" }));
   app.get("/openapi.json", (context) => context.json(openApi(routes, version)));
+  app.get("*", servePages);
 
   app.on("ALL", ["/api/*", "/metrics"], async (context, next) => {
     const caller = await callerOf(context.req.header("authorization"), token, store.keys);
@@ -60,10 +81,8 @@ export function debugApp(parts: DebugParts): RequestListener {
   });
 
   for (const route of routes) {
-    const { method, path, scope, maxBytes: maxSize = MAX_BODY_BYTES } = route;
-    const onError = (context: Context): Response =>
-      fail(context, 413, `The body is larger than ${formatSize(maxSize)}.`);
-    app.on(method, path, bodyLimit({ maxSize, onError }), async (context) => {
+    const { method, path, scope } = route;
+    app.on(method, path, async (context) => {
       const caller = context.get("caller");
       if (!allows(caller, scope))
         return fail(context, 403, `This needs the scope ${scope}, and this key has ${caller.scope}.`);

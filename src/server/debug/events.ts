@@ -10,7 +10,7 @@ import type { DebugParts } from "./parts.ts";
 const HEARTBEAT_MS = 5000;
 
 /** A reader that is this far behind is dropped, since its backlog is our memory. */
-const MAX_BACKLOG = 10_000;
+const MAX_BACKLOG = { events: 10_000, length: 8 * 2 ** 20 };
 
 function liveEvent(runId: string, position: number, event: RunEvent): LiveEvent {
   const tool = "tool" in event ? event.tool : undefined;
@@ -18,18 +18,21 @@ function liveEvent(runId: string, position: number, event: RunEvent): LiveEvent 
   return { runId, position, type: event.type, at: event.at, status: statusAfter(event), tool, outcome };
 }
 
+/** `listen` returns the function that ends it. */
 export function eventStream(
   context: Context,
-  only: string | undefined,
-  { feed, token, store, masker }: DebugParts,
+  { token, store, masker }: DebugParts,
+  listen: (send: (event: object) => void) => () => void,
 ): Response {
   return streamSSE(context, async (stream) => {
-    let backlog = 0;
-    const stopListening = feed.listen(async (run, position, event) => {
-      if (only && run !== only) return;
-      if (++backlog > MAX_BACKLOG) return stream.abort();
-      await stream.writeSSE({ data: masker.prose(JSON.stringify(liveEvent(run, position, event))) });
-      backlog--;
+    const backlog = { events: 0, length: 0 };
+    const stopListening = listen(async (event) => {
+      const data = masker.prose(JSON.stringify(event));
+      backlog.length += data.length;
+      if (++backlog.events > MAX_BACKLOG.events || backlog.length > MAX_BACKLOG.length) return stream.abort();
+      await stream.writeSSE({ data });
+      backlog.length -= data.length;
+      backlog.events--;
     });
     stream.onAbort(stopListening);
     try {
@@ -41,4 +44,14 @@ export function eventStream(
       stopListening();
     }
   });
+}
+
+export function runEvents(context: Context, only: string | undefined, parts: DebugParts): Response {
+  return eventStream(context, parts, (send) =>
+    parts.feed.listen({
+      saw(run, position, event) {
+        if (!only || run === only) send(liveEvent(run, position, event));
+      },
+    }),
+  );
 }

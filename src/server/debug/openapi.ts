@@ -1,7 +1,10 @@
 import * as z from "zod/mini";
 import { type JsonObject, objectOr } from "../../run/messages.ts";
+import * as playground from "./playground-schemas.ts";
 import type { Route } from "./route.ts";
-import { Failure, NAMED } from "./schemas.ts";
+import { Failure, NAMED as OF_RUNS } from "./schemas.ts";
+
+const NAMED = { ...OF_RUNS, ...playground.NAMED };
 
 const PARAMETER = /:(\w+)/g;
 
@@ -44,7 +47,7 @@ export function openApi(routes: readonly Route[], version: string): object {
   for (const { method, path, operation, summary, scope, input, answer, mediaType } of routes) {
     const inPath = [...path.matchAll(PARAMETER)].map(([, name]) => ({
       ...{ name, in: "path", required: true, schema: { type: "string" } },
-      description: "An id, or a unique prefix of one",
+      description: path.startsWith("/api/runs") ? "An id, or a unique prefix of one" : undefined,
     }));
     const key = path.replace(PARAMETER, "{$1}");
     paths[key] = {
@@ -54,7 +57,7 @@ export function openApi(routes: readonly Route[], version: string): object {
         summary,
         description: `Needs the scope ${scope}.`,
         parameters: [...inPath, ...(method === "get" && input ? queryOf(of(input)) : [])],
-        requestBody: method === "post" ? { required: true, content: content(input) } : undefined,
+        requestBody: method !== "get" && input ? { required: true, content: content(input) } : undefined,
         responses: {
           200: { description: "Done", content: content(answer, mediaType) },
           default: { description: "Refused, with the cause", content: content(Failure) },

@@ -1,4 +1,4 @@
-import type { Controls } from "../../debug/controls.ts";
+import type { Controls, PlaygroundControls } from "../../debug/controls.ts";
 import type { LiveFeed } from "../../debug/live.ts";
 import type { Logger } from "../../log/logger.ts";
 import type { Store } from "../../store/store.ts";
@@ -11,8 +11,9 @@ export interface DebugParts {
   names: Names;
   version: string;
   keepsBodies: boolean;
-  store: Pick<Store, "traces" | "keys">;
+  store: Pick<Store, "traces" | "keys" | "catalogue">;
   controls: Controls;
+  playground: PlaygroundControls;
   feed: LiveFeed;
   metrics?(): Promise<{ type: string; text: string }>;
   masker: Masker;

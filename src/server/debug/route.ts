@@ -5,13 +5,13 @@ import type { Caller } from "./guards.ts";
 
 /** One entry serves a route, checks its input, and describes it. */
 export interface Route<Input = unknown, Answer = unknown> {
-  method: "get" | "post";
+  method: "get" | "post" | "patch" | "delete";
   /** With `:name` for a parameter. */
   path: string;
   operation: string;
   summary: string;
   scope: KeyScope;
-  /** The query of a GET, or the JSON body of a POST. */
+  /** The query of a GET, or the JSON body of any other. */
   input?: z.ZodMiniType<Input>;
   maxBytes?: number;
   answer?: z.ZodMiniType<Answer>;

@@ -2,9 +2,11 @@ import * as z from "zod/mini";
 import { MAX_IMPORT_BYTES } from "../../client/limits.ts";
 import { exportRun } from "../../debug/export.ts";
 import { Inspector } from "../../debug/inspector.ts";
+import { listRuns } from "../../debug/listing.ts";
 import { Refusal } from "../../debug/refusal.ts";
+import { statsOf } from "../../debug/stats.ts";
 import { formatSize } from "../../text/amounts.ts";
-import { eventStream } from "./events.ts";
+import { runEvents } from "./events.ts";
 import { allows } from "./guards.ts";
 import type { DebugParts } from "./parts.ts";
 import { type Route, route } from "./route.ts";
@@ -15,7 +17,7 @@ const PAGE = 20;
 const id = z.string().check(z.minLength(1));
 
 export function routesOf(parts: DebugParts): Route[] {
-  const { store, controls, masker, keepsBodies, metrics } = parts;
+  const { store, controls, masker, keepsBodies, metrics, version } = parts;
   const inspector = new Inspector(store.traces, masker);
 
   function needsBodies(what: string): void {
@@ -29,10 +31,41 @@ export function routesOf(parts: DebugParts): Route[] {
   return [
     route({
       ...{ method: "get", path: "/api/runs", operation: "listRuns", scope: "read" },
-      summary: "Runs, the last stored first",
+      summary: "Runs, the last stored first unless they are sorted",
       input: schemas.RunQuery,
       answer: z.object({ runs: z.array(schemas.DebugRun), nextCursor: z.nullable(z.string()) }),
-      handle: ({ input }) => inspector.list(input, input.limit ?? PAGE),
+      handle: async ({ input: { limit = PAGE, ...filter } }) =>
+        listRuns(await store.catalogue(), inspector, filter, limit),
+    }),
+    route({
+      ...{ method: "get", path: "/api/stats", operation: "getStats", scope: "read" },
+      summary: "Counts, cost and latency of the runs that the filters select, in all and over time",
+      input: schemas.RunSelection,
+      answer: z.object({ stats: schemas.RunStats }),
+      handle: async ({ input }) => ({ stats: await statsOf(await store.catalogue(), input) }),
+    }),
+    route({
+      ...{ method: "get", path: "/api/facets", operation: "getFacets", scope: "read" },
+      summary: "The agents, models and channels that stored runs have",
+      answer: z.object({ facets: schemas.RunFacets }),
+      handle: async () => ({ facets: await (await store.catalogue()).facets() }),
+    }),
+    route({
+      ...{ method: "get", path: "/api/info", operation: "getInfo", scope: "read" },
+      summary: "The caller's scope, and the agents and models to choose from",
+      answer: z.object({ info: schemas.GatewayInfo }),
+      handle: async ({ caller }) => ({
+        info: { version, scope: caller.scope, keepsBodies, ...(await controls.choices()) },
+      }),
+    }),
+    route({
+      ...{ method: "post", path: "/api/lab", operation: "breakRun", scope: "run" },
+      summary: "Have the demo model go wrong in a chosen way, and answer once the run has begun",
+      input: z.strictObject({ case: schemas.LabCase }),
+      answer: z.object({ run: schemas.DebugRun }),
+      handle: async ({ input, caller }) => ({
+        run: await inspector.run(await controls.breakRun(input.case, caller.key)),
+      }),
     }),
     route({
       ...{ method: "post", path: "/api/runs", operation: "createRun", scope: "run" },
@@ -112,7 +145,7 @@ export function routesOf(parts: DebugParts): Route[] {
       input: z.strictObject({ run: z.optional(id) }),
       answer: schemas.LiveEvent,
       mediaType: "text/event-stream",
-      handle: async ({ input, context }) => eventStream(context, input.run && (await inspector.idOf(input.run)), parts),
+      handle: async ({ input, context }) => runEvents(context, input.run && (await inspector.idOf(input.run)), parts),
     }),
     route({
       ...{ method: "get", path: "/metrics", operation: "metrics", scope: "read" },

@@ -1,26 +1,68 @@
 import * as z from "zod/mini";
 import type * as Api from "../../client/types.ts";
+import { CURSOR } from "../../debug/listing.ts";
 
 /* The API's types once more, for checking requests and for the OpenAPI description. The compiler holds them together. */
 
-type Of<Type> = z.ZodMiniType<Type>;
+export type Of<Type> = z.ZodMiniType<Type>;
 
 const [text, number, flag] = [z.string(), z.number(), z.boolean()];
 const { array, nullable, object, optional } = z;
-const words = z.string().check(z.regex(/\S/, "must not be empty"));
+export const words = z.string().check(z.regex(/\S/, "must not be empty"));
 const json = z.record(text, z.unknown());
 
-const status = z.enum(["running", "waiting", "completed", "failed", "cancelled"]);
+export const status = z.enum(["running", "waiting", "completed", "failed", "cancelled"]);
 const mode = z.enum(["live", "fork", "imported"]);
-const trigger = z.enum(["message", "task", "result", "job", "heartbeat", "summary"]);
+export const trigger = z.enum(["message", "task", "result", "job", "heartbeat", "summary"]);
 
-export const RunQuery = z.strictObject({
-  status: optional(status),
-  mode: optional(mode),
-  trigger: optional(trigger),
+const time = z.pipe(z.coerce.number(), z.int().check(z.minimum(0)));
+
+export const LabCase = z.enum([
+  "tool_failed",
+  "empty_result",
+  "output_truncated",
+  "tool_loop",
+  "context_bloat",
+]) satisfies Of<Api.LabCase>;
+
+const findingCode = z.enum([
+  ...LabCase.options,
+  ...(["tool_not_offered", "cost_outlier", "unbacked_claim", "uncomputed_figure", "model_fallback"] as const),
+]);
+
+export const RunSelection = z.strictObject({
+  ...{ status: optional(status), mode: optional(mode), trigger: optional(trigger) },
+  ...{ agentId: optional(text), model: optional(text), channel: optional(text), chat: optional(text) },
+  ...{ since: optional(time), until: optional(time), search: optional(text.check(z.maxLength(200))) },
+}) satisfies Of<Api.RunSelection>;
+
+export const RunQuery = z.extend(RunSelection, {
+  finding: optional(z.enum(["any", ...findingCode.options])),
+  sort: optional(z.enum(["time", "latency", "cost", "inputTokens", "outputTokens"])),
+  order: optional(z.enum(["asc", "desc"])),
   limit: optional(z.pipe(z.coerce.number(), z.int().check(z.minimum(1), z.maximum(1000)))),
-  cursor: optional(text.check(z.regex(/^\d{1,15}$/, "must be the nextCursor of an earlier answer"))),
+  cursor: optional(text.check(z.regex(CURSOR, "must be the nextCursor of an earlier answer"))),
 }) satisfies Of<Api.RunFilter>;
+
+const spread = nullable(object({ median: number, p95: number }));
+const totals = { runs: number, failed: number, costUsd: nullable(number), latencyMs: spread };
+
+export const RunStats = object({
+  ...{ ...totals, priced: number, costPerRunUsd: spread, bucketMs: number },
+  buckets: array(object({ ...totals, at: number })),
+}) satisfies Of<Api.RunStats>;
+
+export const RunFacets = object({
+  agents: array(text),
+  models: array(text),
+  channels: array(text),
+}) satisfies Of<Api.RunFacets>;
+
+export const GatewayInfo = object({
+  ...{ version: text, scope: z.enum(["read", "run", "admin"]), keepsBodies: flag },
+  agents: array(object({ id: text, model: text, prompts: array(text) })),
+  ...{ models: array(text), maxTokens: number, temperature: nullable(number) },
+}) satisfies Of<Api.GatewayInfo>;
 
 export const RunRequest = z.strictObject({
   message: words,
@@ -36,6 +78,7 @@ export const ForkRequest = z.strictObject({
     z.strictObject({ mode: optional(z.enum(["captured", "live"])), model: optional(words), provider: optional(words) }),
   ),
   promptVersion: optional(text.check(z.regex(/^[^./\\\0][^/\\\0]*$/, "must be a name, not a path"))),
+  instructions: optional(words),
   runtimeContextPatch: optional(json),
   toolPolicyMap: optional(z.record(text, z.enum(["reuse_result", "re_execute", "mock_result", "forbid_replay"]))),
   mockResults: optional(z.record(text, text)),
@@ -43,10 +86,7 @@ export const ForkRequest = z.strictObject({
 }) satisfies Of<Api.ForkRequest>;
 
 const Finding = object({
-  code: z.enum([
-    ...(["tool_failed", "empty_result", "tool_not_offered", "output_truncated", "context_bloat"] as const),
-    ...(["cost_outlier", "tool_loop", "unbacked_claim", "uncomputed_figure", "model_fallback"] as const),
-  ]),
+  code: findingCode,
   message: text,
   callIds: optional(array(text)),
 }) satisfies Of<Api.Finding>;
@@ -72,7 +112,7 @@ export const Checkpoint = object({
   ...{ subject: optional(text), outcome: optional(text), callId: optional(text) },
 }) satisfies Of<Api.Checkpoint>;
 
-const TraceMessage = object({
+export const TraceMessage = object({
   role: z.enum(["system", "user", "assistant", "tool"]),
   ...{ content: text, reasoning: optional(text), images: optional(array(text)) },
   toolCalls: optional(array(object({ callId: text, name: text, arguments: text }))),
@@ -97,13 +137,14 @@ const TraceAttempt = object({
   ...{ step: number, provider: text, model: text, credential: nullable(text) },
   ...{ startedAt: number, durationMs: nullable(number), outcome: text, replayed: flag },
   ...{ finish: optional(text), httpStatus: optional(number), error: optional(text) },
+  ...{ text: optional(text), reasoning: optional(text) },
   ...{ inputTokens: nullable(number), cachedInputTokens: nullable(number), outputTokens: nullable(number) },
   ...{ costUsd: nullable(number), requestBytes: nullable(number) },
   ...{ requestCheckpointId: optional(text), responseCheckpointId: optional(text) },
 }) satisfies Of<Api.TraceAttempt>;
 
-const TraceCall = object({
-  ...{ callId: text, step: number, name: text, outcome: text, replayed: flag },
+export const TraceCall = object({
+  ...{ callId: text, step: number, name: text, outcome: text, replayed: flag, empty: optional(flag) },
   ...{ startedAt: nullable(number), durationMs: nullable(number) },
   ...{
     arguments: nullable(text),

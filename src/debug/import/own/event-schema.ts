@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type { RunEvent } from "../../../run/events.ts";
 import { isObject, type JsonObject } from "../../../run/messages.ts";
+import { THINKING_LEVELS } from "../../../run/model.ts";
 import { MAX_TIME } from "../source.ts";
 
 /* Our events, as they may come in from a file. A field that is not named here is dropped. */
@@ -133,6 +134,7 @@ const start = {
   settings: object({
     maxTokens: count,
     temperature: optional(z.number()),
+    thinking: optional(z.enum(THINKING_LEVELS)),
     maxRounds: count,
     maxRetries: count,
     retryBackoffMs: amount,

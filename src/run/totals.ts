@@ -1,5 +1,5 @@
-import type { ModelRef } from "../run/model.ts";
-import { eventsOf, type Recorded, type RunRecord } from "../run/record.ts";
+import type { ModelRef } from "./model.ts";
+import { eventsOf, type Recorded, type RunRecord } from "./record.ts";
 
 export interface Totals {
   /** The one that was asked last. */

@@ -1,6 +1,6 @@
-import { newCallId } from "../run/ids.ts";
-import { type AssistantMessage, type JsonObject, type Message, textOf, textParts } from "../run/messages.ts";
-import type { Model } from "../run/model.ts";
+import { newCallId } from "../../run/ids.ts";
+import { type AssistantMessage, type JsonObject, textOf, textParts } from "../../run/messages.ts";
+import type { ModelRequest } from "../../run/model.ts";
 
 type Call = [tool: string, args: JsonObject];
 
@@ -33,10 +33,16 @@ function callFor(clause: string): Call | undefined {
   return undefined;
 }
 
-function nextParts(messages: readonly Message[]): AssistantMessage["parts"] {
+/** Turns plain orders into tool calls. */
+export function obey({ messages, tools }: ModelRequest): AssistantMessage["parts"] {
   const turn = messages.slice(messages.findLastIndex(({ role }) => role === "user"));
   const plan = (turn[0] ? textOf(turn[0]) : "").split(/,? then /i).map(callFor);
   if (plan.includes(undefined)) return textParts(HELP);
+  const [missing] = plan.find((call) => !tools.some(({ name }) => name === call?.[0])) ?? [];
+  if (missing)
+    return textParts(
+      `That takes \`${missing}\`, which I was not offered. In the playground, only Agent mode has tools.`,
+    );
   const results = turn.filter((message) => message.role === "tool");
   const last = results.at(-1);
   const next = plan[results.length];
@@ -45,13 +51,3 @@ function nextParts(messages: readonly Message[]): AssistantMessage["parts"] {
   const heading = last?.outcome === "ok" ? "Done. The last step returned:" : `Step ${results.length} failed:`;
   return textParts(`${heading}\n\n${(last ? textOf(last) : "").trimEnd().replace(/^/gm, "    ")}`);
 }
-
-/** Lets the demo run with no key and no network: it turns plain orders into tool calls. */
-export const demoModel: Model = {
-  ref: { name: "demo", provider: "demo", id: "rules-not-an-llm" },
-  async complete(request, { sending }) {
-    await sending(JSON.stringify(request));
-    const message: AssistantMessage = { role: "assistant", parts: nextParts(request.messages) };
-    return { ok: true, message, finish: "stop", response: JSON.stringify(message) };
-  },
-};

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import type { InboundFile } from "../../run/messages.ts";
-import { isImage } from "../media.ts";
+import type { InboundFile } from "../run/messages.ts";
+import { isImage } from "./media.ts";
 
 /** For all the images of one message. */
 export const MAX_IMAGE_BYTES = 20 * 2 ** 20;

@@ -1,0 +1,89 @@
+import type {
+  Conversation,
+  ConversationCode,
+  ConversationContext,
+  Exchange,
+  PlaygroundEvent,
+  PlaygroundMode,
+  Question,
+  Side,
+} from "./playground-types.ts";
+import { query, type Transport } from "./transport.ts";
+
+const ROOT = "/api/playground";
+
+const at = (id: string): string => `${ROOT}/conversations/${encodeURIComponent(id)}`;
+const atExchange = (id: string, exchangeId: string): string => `${at(id)}/exchanges/${encodeURIComponent(exchangeId)}`;
+
+type Changes = Partial<Pick<Conversation, "title" | "settings">>;
+
+/** The playground's routes. Its ids are given whole. */
+export class PlaygroundApi {
+  readonly #transport: Transport;
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
+  }
+
+  /** The last used first. */
+  list(mode?: PlaygroundMode): Promise<{ conversations: Conversation[] }> {
+    return this.#transport.json("conversations", `${ROOT}/conversations?${query({ mode })}`);
+  }
+
+  create(mode: PlaygroundMode, changes: Changes = {}): Promise<{ conversation: Conversation }> {
+    return this.#transport.json("conversation", `${ROOT}/conversations`, { body: { mode, ...changes } });
+  }
+
+  get(id: string): Promise<{ conversation: Conversation; exchanges: Exchange[] }> {
+    return this.#transport.json("exchanges", at(id));
+  }
+
+  /** `settings` replaces them all. */
+  change(id: string, changes: Changes): Promise<{ conversation: Conversation }> {
+    return this.#transport.json("conversation", at(id), { method: "PATCH", body: changes });
+  }
+
+  /** Stops its runs first. Their traces stay. */
+  async delete(id: string): Promise<void> {
+    await this.#transport.json<{ ok: true }>("ok", at(id), { method: "DELETE" });
+  }
+
+  /** Resolves once the question is stored. */
+  ask(id: string, question: Question): Promise<{ exchange: Exchange }> {
+    return this.#transport.json("exchange", `${at(id)}/exchanges`, { body: question });
+  }
+
+  async stop(id: string): Promise<void> {
+    await this.#transport.json<{ ok: true }>("ok", `${at(id)}/stop`, { body: {} });
+  }
+
+  getExchange(id: string, exchangeId: string): Promise<{ exchange: Exchange }> {
+    return this.#transport.json("exchange", atExchange(id, exchangeId));
+  }
+
+  editAnswer(id: string, exchangeId: string, side: Side, answer: string): Promise<{ exchange: Exchange }> {
+    return this.#transport.json("exchange", atExchange(id, exchangeId), { method: "PATCH", body: { side, answer } });
+  }
+
+  async deleteExchange(id: string, exchangeId: string): Promise<void> {
+    await this.#transport.json<{ ok: true }>("ok", atExchange(id, exchangeId), { method: "DELETE" });
+  }
+
+  async getImage(id: string, exchangeId: string, index: number): Promise<Blob> {
+    return (await this.#transport.request(`${atExchange(id, exchangeId)}/images/${index}`)).blob();
+  }
+
+  getContext(id: string, side?: Side): Promise<{ context: ConversationContext }> {
+    return this.#transport.json("context", `${at(id)}/context?${query({ side })}`);
+  }
+
+  /** Programs that ask the provider for the conversation's last answer anew. */
+  getCode(id: string, side?: Side): Promise<{ code: ConversationCode }> {
+    return this.#transport.json("code", `${at(id)}/code?${query({ side })}`);
+  }
+
+  /** Resolves once it is listening, with the events of all conversations from then on. */
+  events(signal?: AbortSignal): Promise<AsyncIterable<PlaygroundEvent>> {
+    return this.#transport.events(`${ROOT}/events`, signal);
+  }
+}

@@ -1,0 +1,142 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Bus } from "../../bus/bus.ts";
+import { bytesOf, imagesOf } from "../../channels/inline-images.ts";
+import type { Conversation, PlaygroundMode, PlaygroundSettings, Question } from "../../client/playground-types.ts";
+import type { ConversationChanges, PlaygroundControls } from "../../debug/controls.ts";
+import { exchangesOf } from "../../debug/exchanges.ts";
+import { Inspector } from "../../debug/inspector.ts";
+import type { LiveFeed } from "../../debug/live.ts";
+import { Refusal } from "../../debug/refusal.ts";
+import { newId } from "../../run/ids.ts";
+import type { InboundFile } from "../../run/messages.ts";
+import type { Obstacle, Playground } from "../../store/playgrounds.ts";
+import { SIDES } from "../../store/transcripts.ts";
+import { clip, firstLine } from "../../text/clip.ts";
+import { mapLeaves } from "../../text/json.ts";
+import { expectConfigured } from "../choices.ts";
+import { arrivalOf } from "./arrival.ts";
+import { type ContextParts, codeOf, contextOf } from "./context.ts";
+import { News } from "./news.ts";
+
+const MAX_TITLE_LENGTH = 60;
+
+/** How long the runs that are in the way of a change get to stop. */
+const SETTLING = { tries: 200, everyMs: 50 };
+
+/** With no text stored, a restart leaves only a conversation's id and mode. */
+function conversationOf({ id, mode, usedAt, title = "", settings = {} }: Playground<PlaygroundSettings>): Conversation {
+  return { id, mode: mode as PlaygroundMode, title, settings, usedAt };
+}
+
+const unknown = (noun: string, id: string): Refusal => new Refusal("unknown", `${id} names no ${noun}.`);
+
+export function playgroundOf(parts: ContextParts & { bus: Bus; feed: LiveFeed }): PlaygroundControls {
+  const { roster, store, playgrounds, bus, masker, feed } = parts;
+  const inspector = new Inspector(store.traces, masker);
+  const news = new News(feed, masker);
+
+  async function get(id: string): Promise<Conversation> {
+    const found = await playgrounds.get<PlaygroundSettings>(id);
+    if (!found) throw unknown("conversation", id);
+    return conversationOf(found);
+  }
+
+  /** `about` is the exchange that the change names. */
+  async function carriedOut<Result extends number[] | undefined>(
+    id: string,
+    change: () => Promise<Obstacle | Result>,
+    about = "",
+  ): Promise<Result> {
+    for (let tries = 0; tries < SETTLING.tries; tries++) {
+      const result: Obstacle | Result = await change();
+      if (!result || !("why" in result)) return result;
+      if (result.why !== "settling") {
+        await get(id);
+        throw result.why === "unknown"
+          ? unknown("exchange", about)
+          : new Refusal("impossible", "The last message is still being answered. Wait for it, or stop it.");
+      }
+      for (const conversation of result.interrupt) await bus.interrupt(conversation);
+      for (const conversation of result.wake) await bus.wake(conversation);
+      await sleep(SETTLING.everyMs);
+    }
+    throw new Refusal("impossible", "The conversation's runs have not stopped yet. Try again.");
+  }
+
+  async function removing(id: string, change: () => Promise<Obstacle | undefined>, about?: string): Promise<void> {
+    await carriedOut(id, change, about);
+    await store.upkeep?.dropForgotten();
+    news.changed(id);
+  }
+
+  function checked(changes: ConversationChanges): ConversationChanges {
+    const { agentId, model, secondModel } = changes.settings ?? {};
+    expectConfigured(roster, agentId, model, secondModel);
+    return mapLeaves(changes, (leaf) => (typeof leaf === "string" ? masker.redact(leaf) : leaf)) as ConversationChanges;
+  }
+
+  async function imagesIn(id: string, { images, replaces }: Question): Promise<InboundFile[]> {
+    if (!images) return (replaces && (await playgrounds.images(id, replaces))) || [];
+    const files = imagesOf(images.map(({ name, url }) => ({ filename: masker.redact(name), url })));
+    if (typeof files === "string") throw new Refusal("invalid", files);
+    return files;
+  }
+
+  async function ask(id: string, question: Question, key?: string): Promise<string> {
+    const conversation = await get(id);
+    const { agentId, model, secondModel } = conversation.settings;
+    expectConfigured(roster, agentId, model, secondModel);
+    const typed = { id: newId("msg"), text: masker.redact(question.text), images: await imagesIn(id, question), key };
+    if (!typed.text.trim() && typed.images.length === 0)
+      throw new Refusal("invalid", "A message needs text or an image.");
+    const arrivals = SIDES.slice(0, secondModel ? 2 : 1).map((side) => arrivalOf(conversation, side, typed, roster));
+    const { replaces } = question;
+    const woken = await carriedOut(id, () => playgrounds.ask(id, { ...typed, replaces, arrivals }), replaces);
+    for (const each of woken) await bus.wake(each);
+    // Masked before it is cut, or half a token would be left.
+    const title = clip(firstLine(masker.prose(typed.text)).trim() || (typed.images[0]?.name ?? ""), MAX_TITLE_LENGTH);
+    if (!conversation.title) await playgrounds.change(id, { title });
+    news.changed(id, replaces ? undefined : typed.id);
+    return typed.id;
+  }
+
+  return {
+    get,
+    ask,
+    list: async (mode) => (await playgrounds.list<PlaygroundSettings>(mode)).map(conversationOf),
+    async create(mode, changes) {
+      const id = newId("chat");
+      await playgrounds.create(id, mode, { title: "", settings: {}, ...checked(changes) });
+      news.changed(id);
+      return get(id);
+    },
+    async change(id, changes) {
+      await carriedOut(id, () => playgrounds.change(id, checked(changes)));
+      news.changed(id);
+      return get(id);
+    },
+    delete: (id) => removing(id, () => playgrounds.delete(id)),
+    exchanges: async (id) => exchangesOf(await playgrounds.entries(id), store.traces, inspector),
+    async exchange(id, exchangeId) {
+      const [exchange] = await exchangesOf(await playgrounds.entries(id, exchangeId), store.traces, inspector);
+      if (!exchange) throw unknown("exchange", exchangeId);
+      return exchange;
+    },
+    async image(id, exchangeId, index) {
+      const { mime, ref } = (await playgrounds.images(id, exchangeId))?.[index] ?? {};
+      if (!mime || !ref) throw new Refusal("unknown", "No such image is stored.");
+      return { mime, bytes: bytesOf(ref) };
+    },
+    async stop(id) {
+      await get(id);
+      for (const conversation of await playgrounds.stop(id)) await bus.interrupt(conversation);
+      news.changed(id);
+    },
+    editAnswer: (id, exchangeId, side, answer) =>
+      removing(id, () => playgrounds.editAnswer(id, exchangeId, side, masker.redact(answer)), exchangeId),
+    deleteExchange: (id, exchangeId) => removing(id, () => playgrounds.deleteExchange(id, exchangeId), exchangeId),
+    context: async (id, side) => contextOf(await get(id), side, parts),
+    code: async (id, side) => codeOf(await get(id), side, parts),
+    listen: (listener) => news.listen(listener),
+  };
+}

@@ -1,0 +1,60 @@
+import * as z from "zod/mini";
+import type * as Api from "../../client/playground-types.ts";
+import { THINKING_LEVELS } from "../../run/model.ts";
+import { DebugRun, type Of, status, TraceCall, TraceMessage, trigger, words } from "./schemas.ts";
+
+const [text, number, flag] = [z.string(), z.number(), z.boolean()];
+const { array, nullable, object, optional } = z;
+
+export const mode = z.enum(["chat", "agent"]);
+export const side = z.enum(["a", "b"]);
+
+const PlaygroundSettings = z.strictObject({
+  ...{ agentId: optional(words), model: optional(words), secondModel: optional(words), system: optional(text) },
+  temperature: optional(number.check(z.minimum(0), z.maximum(2))),
+  maxTokens: optional(z.int().check(z.minimum(1), z.maximum(10_000_000))),
+  thinking: optional(z.enum(THINKING_LEVELS)),
+}) satisfies Of<Api.PlaygroundSettings>;
+
+export const Changes = z.strictObject({
+  title: optional(text.check(z.maxLength(200))),
+  settings: optional(PlaygroundSettings),
+});
+
+export const Conversation = object({
+  ...{ id: text, mode, title: text, settings: PlaygroundSettings, usedAt: number },
+}) satisfies Of<Api.Conversation>;
+
+const Reply = object({
+  ...{ side, status: z.enum(["queued", ...status.options]), run: nullable(DebugRun) },
+  ...{ messages: array(TraceMessage), answer: nullable(text), edited: flag },
+  ...{ calls: array(TraceCall), modelCalls: number },
+}) satisfies Of<Api.Reply>;
+
+export const Exchange = object({
+  ...{ id: text, at: number, trigger, text: nullable(text), images: array(text), replies: array(Reply) },
+}) satisfies Of<Api.Exchange>;
+
+export const Question = z.strictObject({
+  text,
+  images: optional(array(z.strictObject({ name: text.check(z.maxLength(255)), url: text }))),
+  replaces: optional(words),
+}) satisfies Of<Api.Question>;
+
+export const ConversationContext = object({
+  prompt: array(object({ name: text, source: text, text })),
+  tools: array(object({ name: text, description: text, parameters: z.record(text, z.unknown()) })),
+  withheld: array(object({ name: text, reason: text })),
+  ...{ recorded: flag, sent: array(TraceMessage), unpruned: array(TraceMessage) },
+}) satisfies Of<Api.ConversationContext>;
+
+export const ConversationCode = object({
+  ...{ variables: array(text), curl: text, typescript: text, python: text },
+}) satisfies Of<Api.ConversationCode>;
+
+export const PlaygroundEvent = object({
+  ...{ conversationId: text, exchangeId: optional(text), runId: optional(text), type: text, text: optional(text) },
+}) satisfies Of<Api.PlaygroundEvent>;
+
+/** Those that the description names. */
+export const NAMED = { PlaygroundSettings, Conversation, Reply, Exchange, Question, PlaygroundEvent };

@@ -1,0 +1,270 @@
+import type { InboundFile, Turn } from "../run/messages.ts";
+import { PLAYGROUND } from "../run/principal.ts";
+import { getBody, putBody } from "./bodies.ts";
+import type { Database, Sql } from "./database.ts";
+import { type Arrival, admit, conversationNamed, isBusy } from "./inbox.ts";
+import { setNote } from "./notes.ts";
+import { removeConversation } from "./removal.ts";
+import { addSignal } from "./signals.ts";
+import { orderSweep } from "./sweep.ts";
+import {
+  dropExchanges,
+  type Entry,
+  entriesOf,
+  fillGaps,
+  keyOf,
+  placeOf,
+  replaceAnswer,
+  SIDES,
+  type Side,
+  wholeHistory,
+} from "./transcripts.ts";
+
+export interface Profile<Settings> {
+  title: string;
+  settings: Settings;
+}
+
+export interface Playground<Settings> extends Partial<Profile<Settings>> {
+  id: string;
+  mode: string;
+  usedAt: number;
+}
+
+export interface Asked {
+  id: string;
+  text: string;
+  images: InboundFile[];
+  /** The exchange that goes first, with all after it. */
+  replaces?: string;
+  /** The first side's, and the second's if there is one. */
+  arrivals: Arrival[];
+}
+
+/** Why a change has not been made. While it is `settling`, it will go through once these conversations have been seen to. */
+export type Obstacle = { why: "unknown" | "answering" } | { why: "settling"; wake: number[]; interrupt: number[] };
+
+interface Row {
+  conversation: number;
+  id: string;
+  mode: string;
+  used_at: number;
+  body: string;
+}
+
+const AT_CHAT = "SELECT id FROM conversations WHERE channel = ? AND chat = ?";
+
+const rowOf = (sql: Sql, id: string): Promise<Row | undefined> => sql.get("SELECT * FROM playgrounds WHERE id = ?", id);
+
+async function opened<Settings>(
+  sql: Sql,
+  { conversation, id, mode, used_at, body }: Row,
+): Promise<Playground<Settings>> {
+  return { id, mode, usedAt: used_at, ...(await getBody<Profile<Settings>>(sql, conversation, body)) };
+}
+
+/** Resolves with their conversations. */
+async function signalStop(sql: Sql, id: string, causes: readonly string[]): Promise<number[]> {
+  const open = await sql.all<{ number: number; conversation: number; cause: string }>(
+    `SELECT number, conversation, cause FROM runs WHERE ended_at IS NULL AND conversation IN (${AT_CHAT})`,
+    ...[PLAYGROUND, id],
+  );
+  const meant = open.filter(({ cause }) => causes.includes(cause));
+  for (const { number } of meant)
+    if (!(await sql.get("SELECT 1 FROM signals WHERE run = ?", number))) await addSignal(sql, number, { kind: "stop" });
+  return meant.map(({ conversation }) => conversation);
+}
+
+async function withdraw(sql: Sql, id: string): Promise<void> {
+  await sql.run(
+    `UPDATE inbox SET run = 'withdrawn' WHERE run IS NULL AND (errand IS NULL OR bot = 'summaries') AND conversation IN (${AT_CHAT})`,
+    ...[PLAYGROUND, id],
+  );
+}
+
+/** History is changed only while nobody has it in hand. A summary that is under way would bring back what is taken out. */
+async function obstacleToChange(sql: Sql, id: string): Promise<Obstacle | undefined> {
+  for (const side of SIDES) if (await isBusy(sql, keyOf(id, side))) return { why: "answering" };
+  await withdraw(sql, id);
+  const interrupt = await signalStop(sql, id, ["summary"]);
+  // A turn orders its summary after its end, and before it gives the lease back.
+  const held = await sql.all<{ id: number }>(
+    "SELECT id FROM conversations WHERE key IN (?, ?) AND lease_owner IS NOT NULL",
+    ...SIDES.map((side) => keyOf(id, side)),
+  );
+  return held.length + interrupt.length > 0
+    ? { why: "settling", wake: held.map((row) => row.id), interrupt }
+    : undefined;
+}
+
+/**
+ * The playground's conversations. Each is a chat with a conversation of the gateway's for either side, and its title,
+ * settings and questions are bodies of the first, so whatever holds for a chat's text holds for them.
+ */
+export class Playgrounds {
+  constructor(private readonly database: Database) {}
+
+  /** The last used first. */
+  list<Settings>(mode?: string): Promise<Playground<Settings>[]> {
+    return this.database.transact("read", async (sql) => {
+      const query = "SELECT * FROM playgrounds WHERE mode = coalesce(?, mode) ORDER BY used_at DESC, conversation DESC";
+      const all: Playground<Settings>[] = [];
+      for (const row of await sql.all<Row>(query, mode ?? null)) all.push(await opened(sql, row));
+      return all;
+    });
+  }
+
+  get<Settings>(id: string): Promise<Playground<Settings> | undefined> {
+    return this.database.transact("read", async (sql) => {
+      const row = await rowOf(sql, id);
+      return row && opened<Settings>(sql, row);
+    });
+  }
+
+  create(id: string, mode: string, profile: Profile<unknown>): Promise<void> {
+    return this.database.transact("flush", async (sql) => {
+      const conversation = await conversationNamed(sql, keyOf(id, "a"), placeOf(id, "a"));
+      await sql.run(
+        "INSERT INTO playgrounds (conversation, id, mode, used_at, body) VALUES (?, ?, ?, ?, ?)",
+        ...[conversation, id, mode, Date.now(), await putBody(sql, conversation, profile, "history")],
+      );
+    });
+  }
+
+  change(id: string, changes: Partial<Profile<unknown>>): Promise<Obstacle | undefined> {
+    return this.#change(id, async (sql, { conversation, body }) => {
+      const profile = { ...(await getBody<object>(sql, conversation, body)), ...changes };
+      await sql.run(
+        "UPDATE playgrounds SET body = ? WHERE id = ?",
+        await putBody(sql, conversation, profile, "history"),
+        id,
+      );
+      await orderSweep(sql, conversation);
+      return undefined;
+    });
+  }
+
+  /** Its runs stay. */
+  delete(id: string): Promise<Obstacle | undefined> {
+    return this.#change(id, async (sql) => {
+      for (const job of await sql.all<{ id: string; definition: string }>("SELECT id, definition FROM jobs")) {
+        const { to } = JSON.parse(job.definition);
+        if (to?.channel === PLAYGROUND && to.chat === id) await sql.run("DELETE FROM jobs WHERE id = ?", job.id);
+      }
+      await withdraw(sql, id);
+      const interrupt = await signalStop(sql, id, ["message", "result", "task", "job", "summary"]);
+      const conversations = await sql.all<{ id: number; key: string; lease_owner: string | null }>(
+        "SELECT id, key, lease_owner FROM conversations WHERE channel = ? AND chat = ?",
+        ...[PLAYGROUND, id],
+      );
+      const wake: number[] = [];
+      for (const each of conversations) if (each.lease_owner || (await isBusy(sql, each.key))) wake.push(each.id);
+      if (wake.length > 0) return { why: "settling", wake, interrupt };
+      await setNote(sql, "model", PLAYGROUND, id);
+      for (const { id: conversation } of conversations) {
+        for (const table of ["inbox", "turns", "summaries", "questions", "playgrounds"])
+          await sql.run(`DELETE FROM ${table} WHERE conversation = ?`, conversation);
+        const traced = await sql.get("SELECT 1 FROM runs WHERE conversation = ?", conversation);
+        await (traced ? orderSweep : removeConversation)(sql, conversation);
+      }
+      return undefined;
+    });
+  }
+
+  /** Oldest first. With `only`, those of that one exchange. */
+  entries(id: string, only?: string): Promise<Entry[]> {
+    return this.database.transact("read", async (sql) => {
+      const row = await rowOf(sql, id);
+      return row ? entriesOf(sql, id, row.conversation, only) : [];
+    });
+  }
+
+  /** Of the exchanges that are still there. */
+  lastRun(id: string, side: Side): Promise<string | undefined> {
+    return this.database.transact("read", async (sql) => {
+      const row = await sql.get<{ id: string }>(
+        `SELECT runs.id FROM runs JOIN inbox ON inbox.id = runs.message
+         WHERE runs.conversation = (SELECT id FROM conversations WHERE key = ?) ORDER BY number DESC LIMIT 1`,
+        keyOf(id, side),
+      );
+      return row?.id;
+    });
+  }
+
+  wholeHistory(id: string, side: Side, before?: string): Promise<Turn[]> {
+    return this.database.transact("read", (sql) => wholeHistory(sql, keyOf(id, side), before));
+  }
+
+  images(id: string, exchange: string): Promise<InboundFile[] | undefined> {
+    return this.database.transact("read", async (sql) => {
+      const row = await sql.get<{ conversation: number; images: string | null }>(
+        "SELECT conversation, images FROM questions WHERE conversation = (SELECT conversation FROM playgrounds WHERE id = ?) AND id = ?",
+        ...[id, exchange],
+      );
+      return row?.images ? getBody<InboundFile[]>(sql, row.conversation, row.images) : [];
+    });
+  }
+
+  /** Resolves with the conversations to wake, once the question is on disk. */
+  ask(id: string, { id: exchange, text, images, replaces, arrivals }: Asked): Promise<Obstacle | number[]> {
+    return this.#change(id, async (sql, { conversation }) => {
+      const obstacle = replaces ? await obstacleToChange(sql, id) : undefined;
+      if (obstacle) return obstacle;
+      if (replaces && !(await dropExchanges(sql, id, conversation, replaces, "onward"))) return { why: "unknown" };
+      // A second question would steer the turn that is under way, and have no answer of its own.
+      const open = await sql.get(
+        `SELECT 1 FROM runs WHERE ended_at IS NULL AND cause = 'message' AND conversation IN (${AT_CHAT})
+         UNION ALL SELECT 1 FROM inbox WHERE run IS NULL AND errand IS NULL AND conversation IN (${AT_CHAT})`,
+        ...[PLAYGROUND, id, PLAYGROUND, id],
+      );
+      if (open) return { why: "answering" };
+      await sql.run(
+        "INSERT INTO questions (conversation, id, body, images) VALUES (?, ?, ?, ?)",
+        ...[
+          conversation,
+          exchange,
+          await putBody(sql, conversation, { text, images: images.map(({ name }) => name) }, "history"),
+        ],
+        images.length > 0 ? await putBody(sql, conversation, images, "pictures") : null,
+      );
+      await sql.run("UPDATE playgrounds SET used_at = ? WHERE id = ?", Date.now(), id);
+      // For the tasks, results and summaries that follow from it, which have no wishes of their own.
+      await setNote(sql, "model", PLAYGROUND, id, arrivals[0]?.body?.wishes?.model);
+      const woken: number[] = [];
+      for (const arrival of arrivals) woken.push((await admit(sql, arrival)).conversation);
+      if (woken[1] !== undefined) await fillGaps(sql, conversation, woken[1]);
+      return woken;
+    });
+  }
+
+  /** Resolves with the conversations to interrupt. Background tasks go on. */
+  stop(id: string): Promise<number[]> {
+    return this.database.transact("flush", async (sql) => {
+      await withdraw(sql, id);
+      return signalStop(sql, id, ["message", "result", "job"]);
+    });
+  }
+
+  deleteExchange(id: string, exchange: string): Promise<Obstacle | undefined> {
+    return this.#changeHistory(id, (sql, { conversation }) => dropExchanges(sql, id, conversation, exchange, "alone"));
+  }
+
+  editAnswer(id: string, exchange: string, side: Side, answer: string): Promise<Obstacle | undefined> {
+    return this.#changeHistory(id, (sql) => replaceAnswer(sql, id, exchange, side, answer));
+  }
+
+  #changeHistory(id: string, work: (sql: Sql, row: Row) => Promise<boolean>): Promise<Obstacle | undefined> {
+    return this.#change(
+      id,
+      async (sql, row) =>
+        (await obstacleToChange(sql, id)) ?? ((await work(sql, row)) ? undefined : { why: "unknown" }),
+    );
+  }
+
+  #change<Result>(id: string, work: (sql: Sql, row: Row) => Promise<Result | Obstacle>): Promise<Result | Obstacle> {
+    return this.database.transact("flush", async (sql) => {
+      const row = await rowOf(sql, id);
+      return row ? work(sql, row) : { why: "unknown" };
+    });
+  }
+}
