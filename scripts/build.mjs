@@ -3,6 +3,7 @@ import { rm } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
+import { writeConsole } from "./console.mjs";
 import { writePrices } from "./prices.mjs";
 
 // The AI SDK uses zod in a way that keeps all of it, every locale included. Were its copy shared with ours, all of
@@ -21,6 +22,7 @@ const banner = {
 
 await rm("dist", { recursive: true, force: true });
 await writePrices("dist/prices");
+await writeConsole("dist/console");
 await build({
   entryPoints: { picoclaw: "src/cli/main.ts" },
   outdir: "dist",

@@ -1,0 +1,37 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { basename, extname, join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
+
+const page = (files) => `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content">
+<meta name="color-scheme" content="light dark">
+<title>PicoClaw</title>
+<link rel="icon" href="/console/${files[".svg"]}">
+<link rel="stylesheet" href="/console/${files[".css"]}">
+<script type="module" src="/console/${files[".js"]}"></script>
+<body><noscript>The console needs JavaScript. In a terminal, ocdb shows the same traces.</noscript></body>
+</html>
+`;
+
+/** One script and one stylesheet, so a tab that was opened before an upgrade never asks for a file that is gone. */
+export async function writeConsole(folder) {
+  const { outputFiles } = await build({
+    entryPoints: ["src/console/main.tsx", "src/console/styles/main.css", "src/console/icon.svg"],
+    entryNames: "[name]-[hash]",
+    loader: { ".svg": "copy" },
+    outdir: folder,
+    bundle: true,
+    format: "esm",
+    target: ["chrome123", "firefox121", "safari17.5"],
+    minify: true,
+    write: false,
+    logLevel: "warning",
+  });
+  const names = Object.fromEntries(outputFiles.map(({ path }) => [extname(path), basename(path)]));
+  await mkdir(folder, { recursive: true });
+  for (const { path, contents } of [...outputFiles, { path: "index.html", contents: page(names) }])
+    await writeFile(join(folder, `${basename(path)}.gz`), gzipSync(contents, { level: 9 }));
+}

@@ -1,0 +1,57 @@
+import { type Inputs, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLatest } from "./listener.ts";
+
+export interface Loaded<Value> {
+  value?: Value;
+  error?: unknown;
+  /** Loads again, and keeps the present value meanwhile. */
+  reload(): void;
+}
+
+/** Runs `work` when asked, one at a time. Requests that come meanwhile share one more run, after a rest. */
+export function coalescing(work: () => Promise<void>, restMs: (tookMs: number) => number = () => 0): () => void {
+  let [running, wanted] = [false, false];
+  return async () => {
+    wanted = true;
+    if (running) return;
+    running = true;
+    while (wanted) {
+      wanted = false;
+      const started = performance.now();
+      await work();
+      await new Promise((resolve) => setTimeout(resolve, restMs(performance.now() - started)));
+    }
+    running = false;
+  };
+}
+
+/** Starts afresh when `inputs` change, and never shows what was loaded for others. */
+export function useLoad<Value>(
+  load: () => Promise<Value>,
+  inputs: Inputs,
+  restMs?: (tookMs: number) => number,
+): Loaded<Value> {
+  const [result, setResult] = useState<{ of?: object; value?: Value; error?: unknown }>({});
+  const latest = useLatest(load);
+  const job = useMemo(() => {
+    const own = {
+      over: false,
+      reload: coalescing(async () => {
+        if (own.over) return;
+        const outcome = await latest.current().then(
+          (value) => ({ value, error: undefined }),
+          (error: unknown) => ({ error }),
+        );
+        if (!own.over) setResult((before) => ({ ...(before.of === own && before), of: own, ...outcome }));
+      }, restMs),
+    };
+    return own;
+  }, inputs);
+  useLayoutEffect(() => {
+    job.reload();
+    return () => {
+      job.over = true;
+    };
+  }, [job]);
+  return { ...(result.of === job && result), reload: job.reload };
+}

@@ -1,0 +1,51 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useAction } from "../hooks/action.ts";
+import { isSubmit } from "../hooks/listener.ts";
+import { useEscape } from "../shell/commands.tsx";
+import { Problem } from "../ui/notices.tsx";
+
+interface Props {
+  text: string;
+  verb: string;
+  /** What saving will do. */
+  effect: string;
+  onSave(text: string): Promise<void>;
+  onClose(): void;
+}
+
+/** A message, being changed where it stands. */
+export function Editor({ text, verb, effect, onSave, onClose }: Props): JSX.Element {
+  const [draft, setDraft] = useState(text);
+  const action = useAction();
+  const field = useRef<HTMLTextAreaElement>(null);
+  useEscape(onClose);
+  useLayoutEffect(() => field.current?.focus(), []);
+  async function save(event: Event): Promise<void> {
+    event.preventDefault();
+    if (await action.run(() => onSave(draft))) onClose();
+  }
+  return (
+    <form class="stack editor" onSubmit={save}>
+      <textarea
+        ref={field}
+        rows={3}
+        dir="auto"
+        aria-label="Edited text"
+        value={draft}
+        onInput={(event) => setDraft(event.currentTarget.value)}
+        onKeyDown={(event) => isSubmit(event) && save(event)}
+      />
+      <Problem error={action.error} />
+      <div class="row wrap end">
+        <span class="muted small grow">{effect}</span>
+        <button type="button" onClick={onClose}>
+          Cancel
+        </button>
+        <button type="submit" class="primary" disabled={action.busy}>
+          {verb}
+        </button>
+      </div>
+    </form>
+  );
+}

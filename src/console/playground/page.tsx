@@ -1,0 +1,109 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { PlaygroundMode, PlaygroundSettings } from "../../client/playground-types.ts";
+import { useCommands, useEscape } from "../shell/commands.tsx";
+import { pathOf, useRoute, useTitle } from "../shell/router.tsx";
+import { useSession } from "../shell/session.tsx";
+import { IconButton } from "../ui/buttons.tsx";
+import { Offline, Problem } from "../ui/notices.tsx";
+import { Composer, focusComposer } from "./composer.tsx";
+import { ExportDialog } from "./export.tsx";
+import { Inspector } from "./inspector/panel.tsx";
+import { ModelChoice, Settings } from "./settings.tsx";
+import { Sidebar } from "./sidebar.tsx";
+import { Thread } from "./thread.tsx";
+import { titleOf, usePlayground } from "./use-playground.ts";
+
+const quoted = (text: string): string => `${text.trim().replace(/^/gm, "> ")}\n\n`;
+
+export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string }): JSX.Element {
+  const { api, readOnly } = useSession();
+  const { query, set, go } = useRoute();
+  const playground = usePlayground(mode, id);
+  const { thread, conversations } = playground;
+  const { conversation } = thread;
+  const [text, setText] = useState("");
+  const [drawer, setDrawer] = useState(false);
+  const [error, setError] = useState<unknown>();
+  const other = mode === "chat" ? "agent" : "chat";
+
+  const attempt = (work: Promise<unknown>): unknown => work.then(() => setError(undefined), setError);
+  const configure = (changes: PlaygroundSettings): unknown => attempt(playground.configure(changes));
+  const create = (): unknown => attempt(playground.create().then(focusComposer));
+  const stop = (): unknown => id && attempt(api.playground.stop(id));
+  const toggle = (key: string, value: string) => (): void =>
+    set({ [key]: query.has(key) ? undefined : value }, { replace: true });
+  const [toggleSettings, toggleInspector, toggleExport] = [
+    toggle("settings", "open"),
+    toggle("inspect", "overview"),
+    toggle("export", "curl"),
+  ];
+  const write = (more: string): void => {
+    setText(more);
+    focusComposer();
+  };
+
+  useTitle(conversation ? titleOf(conversation) : "Playground");
+  useEffect(() => {
+    setDrawer(false);
+    setError(undefined);
+  }, [id]);
+  useEffect(() => {
+    if (conversation && conversation.mode !== mode)
+      go(pathOf("playground", conversation.mode, conversation.id), { replace: true });
+  }, [conversation]);
+  useEscape(() => setDrawer(false), drawer);
+  useEscape(toggleSettings, query.has("settings"));
+  useEscape(toggleInspector, query.has("inspect"));
+  useCommands([
+    !readOnly && { label: "New conversation", run: create },
+    thread.busy && { label: "Stop the answer", run: stop },
+    {
+      id: "mode",
+      label: `Switch to ${other === "chat" ? "Chat" : "Agent"} mode`,
+      run: () => go(pathOf("playground", other)),
+    },
+    { label: "Show or hide the settings", run: toggleSettings },
+    { label: "Show or hide the inspector", run: toggleInspector },
+    conversation && { label: "Export as code", run: toggleExport },
+    ...(conversations.value ?? []).map((each) => ({
+      id: each.id,
+      label: `Open “${titleOf(each)}”`,
+      run: () => go(pathOf("playground", mode, each.id)),
+    })),
+  ]);
+
+  return (
+    <div class="playground">
+      <Offline lost={playground.lost} />
+      <Sidebar playground={playground} open={drawer} onCreate={create} onClose={() => setDrawer(false)} />
+      <div class="chat">
+        <header class="row">
+          <span class="drawer-button">
+            <IconButton icon="menu" label="Conversations" expanded={drawer} onClick={() => setDrawer(!drawer)} />
+          </span>
+          <h1 class="grow clip" dir="auto">
+            {conversation ? titleOf(conversation) : "New conversation"}
+          </h1>
+          <ModelChoice settings={conversation?.settings ?? {}} onChange={configure} />
+          <IconButton icon="sliders" label="Settings" expanded={query.has("settings")} onClick={toggleSettings} />
+          <IconButton icon="code" label="Export as code" disabled={!conversation} onClick={toggleExport} />
+          <IconButton icon="panel" label="Inspector" expanded={query.has("inspect")} onClick={toggleInspector} />
+        </header>
+        {query.has("settings") && <Settings mode={mode} settings={conversation?.settings ?? {}} onChange={configure} />}
+        <Thread
+          key={id}
+          playground={playground}
+          onSuggest={write}
+          onQuote={(words) => write((text.trim() && `${text.trimEnd()}\n\n`) + quoted(words))}
+        />
+        <footer class="stack">
+          <Problem error={error} />
+          <Composer text={text} onText={setText} busy={thread.busy} onSend={playground.ask} onStop={stop} />
+        </footer>
+      </div>
+      {query.has("inspect") && <Inspector thread={thread} onClose={toggleInspector} />}
+      {query.has("export") && conversation && <ExportDialog conversation={conversation} onClose={toggleExport} />}
+    </div>
+  );
+}

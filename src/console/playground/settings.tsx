@@ -1,0 +1,119 @@
+import type { JSX } from "preact";
+import type { PlaygroundMode, PlaygroundSettings, ThinkingLevel } from "../../client/playground-types.ts";
+import { useSession } from "../shell/session.tsx";
+import { Select, useDraft } from "../ui/fields.tsx";
+
+interface Props {
+  settings: PlaygroundSettings;
+  onChange(changes: PlaygroundSettings): void;
+}
+
+const LEVELS: readonly ThinkingLevel[] = ["off", "low", "medium", "high", "xhigh", "adaptive"];
+
+export function ModelChoice({ settings: { agentId, model = "", secondModel = "" }, onChange }: Props): JSX.Element {
+  const { info, readOnly } = useSession();
+  const usual = (info.agents.find(({ id }) => id === agentId) ?? info.agents[0])?.model;
+  const disabled = Boolean(readOnly);
+  return (
+    <span class="row models">
+      <Select
+        bare
+        label="Model"
+        disabled={disabled}
+        value={model}
+        options={[["", `${usual || "No model"} (default)`], ...info.models]}
+        onChange={(name) => onChange({ model: name || undefined })}
+      />
+      <Select
+        bare
+        label="Second model"
+        disabled={disabled}
+        value={secondModel}
+        options={[["", secondModel ? "No second model" : "Compare with…"], ...info.models]}
+        onChange={(name) => onChange({ secondModel: name || undefined })}
+      />
+    </span>
+  );
+}
+
+interface NumberProps {
+  label: string;
+  value?: number;
+  usual: string;
+  range: { min: number; max: number; step: number | "any" };
+  onChange(value?: number): void;
+}
+
+function NumberField({ label, value, usual, range, onChange }: NumberProps): JSX.Element {
+  const [draft, setDraft] = useDraft(String(value ?? ""));
+  return (
+    <label class="field">
+      {label}
+      <input
+        type="number"
+        {...range}
+        placeholder={usual}
+        value={draft}
+        onInput={(event) => setDraft(event.currentTarget.value)}
+        onChange={({ currentTarget: input }) =>
+          input.reportValidity() && onChange(input.value ? input.valueAsNumber : undefined)
+        }
+      />
+    </label>
+  );
+}
+
+/** Each field is saved when it is left, and holds from the next message. */
+export function Settings({ mode, settings, onChange }: Props & { mode: PlaygroundMode }): JSX.Element {
+  const { info, readOnly } = useSession();
+  const [system, setSystem] = useDraft(settings.system ?? "");
+  const agents = info.agents.map(({ id }) => id);
+  return (
+    <fieldset class="settings" aria-label="Settings" disabled={Boolean(readOnly)}>
+      <label class="field system">
+        System prompt
+        <textarea
+          rows={4}
+          placeholder={
+            mode === "chat"
+              ? "Replaces the agent's whole prompt. Leave it empty to use that."
+              : "Replaces the agent's instructions (AGENT.md). The rest of its prompt stays."
+          }
+          value={system}
+          onInput={(event) => setSystem(event.currentTarget.value)}
+          onChange={(event) => onChange({ system: event.currentTarget.value || undefined })}
+          // Esc closes the panel, and a field that is taken away is not saved.
+          onKeyDown={(event) => event.key === "Escape" && event.currentTarget.blur()}
+        />
+      </label>
+      {(agents.length > 1 || settings.agentId) && (
+        <Select
+          label="Agent"
+          value={settings.agentId ?? agents[0] ?? ""}
+          options={agents}
+          onChange={(agentId) => onChange({ agentId })}
+        />
+      )}
+      <NumberField
+        label="Temperature"
+        value={settings.temperature}
+        usual={String(info.temperature ?? "default")}
+        range={{ min: 0, max: 2, step: "any" }}
+        onChange={(temperature) => onChange({ temperature })}
+      />
+      <NumberField
+        label="Max tokens"
+        value={settings.maxTokens}
+        usual={String(info.maxTokens)}
+        range={{ min: 1, max: 10_000_000, step: 1 }}
+        onChange={(maxTokens) => onChange({ maxTokens })}
+      />
+      <Select<ThinkingLevel | "">
+        label="Thinking"
+        value={settings.thinking ?? ""}
+        options={[["", "As configured"], ...LEVELS]}
+        onChange={(level) => onChange({ thinking: level || undefined })}
+      />
+    </fieldset>
+  );
+}

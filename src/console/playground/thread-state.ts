@@ -1,0 +1,81 @@
+import type { PlaygroundApi } from "../../client/playground.ts";
+import type { Conversation, Exchange, PlaygroundEvent, Reply } from "../../client/playground-types.ts";
+import { coalescing } from "../hooks/load.ts";
+
+export const isOpen = ({ status }: Reply): boolean =>
+  status === "queued" || status === "running" || status === "waiting";
+
+/** One conversation as the gateway has it, kept up with its events. */
+export class ThreadState {
+  conversation?: Conversation;
+  exchanges: Exchange[] = [];
+  error?: unknown;
+  /** Rises with each load, for whatever is worked out from the conversation elsewhere. */
+  revision = 0;
+  /** By run. One that is `over` is shown until the record that replaces it has been loaded. */
+  readonly drafts = new Map<string, { text: string; over?: boolean }>();
+  onChange = (): void => {};
+  /** Undefined stands for all. */
+  readonly #stale = new Set<string | undefined>();
+  #waiting: (() => void)[] = [];
+
+  constructor(
+    private readonly api: PlaygroundApi,
+    readonly id: string | undefined,
+  ) {}
+
+  get busy(): boolean {
+    return this.exchanges.some(({ replies }) => replies.some(isOpen));
+  }
+
+  heard({ conversationId, exchangeId, runId = "", type, text = "" }: PlaygroundEvent): void {
+    if (conversationId !== this.id) return;
+    if (type === "draft") {
+      this.drafts.set(runId, { text });
+      this.onChange();
+      return;
+    }
+    const draft = this.drafts.get(runId);
+    if (draft && type.startsWith("model.")) draft.over = true;
+    this.reload(exchangeId);
+  }
+
+  /** Resolves once what the gateway has now is here. */
+  reload(exchangeId?: string): Promise<void> {
+    this.#stale.add(exchangeId);
+    return new Promise((resolve) => {
+      this.#waiting.push(resolve);
+      this.#load();
+    });
+  }
+
+  // One at a time, so that an older answer never lands on a newer one.
+  readonly #load = coalescing(async () => {
+    const [stale, waiting] = [[...this.#stale], this.#waiting.splice(0)];
+    const over = [...this.drafts].filter(([, draft]) => draft.over);
+    this.#stale.clear();
+    try {
+      if (this.id) await this.#fetch(this.id, stale);
+      for (const [runId, draft] of over) if (this.drafts.get(runId) === draft) this.drafts.delete(runId);
+      this.error = undefined;
+    } catch (error) {
+      this.error = error;
+    }
+    this.revision++;
+    this.onChange();
+    for (const resolve of waiting) resolve();
+  });
+
+  async #fetch(id: string, stale: readonly (string | undefined)[]): Promise<void> {
+    const known = stale.flatMap((each) => this.exchanges.find((exchange) => exchange.id === each)?.id ?? []);
+    // One that is gone, or new, changes the list itself.
+    const fresh =
+      known.length === stale.length &&
+      (await Promise.all(known.map((each) => this.api.getExchange(id, each))).catch(() => undefined));
+    if (fresh)
+      this.exchanges = this.exchanges.map(
+        (old) => fresh.find(({ exchange }) => exchange.id === old.id)?.exchange ?? old,
+      );
+    else Object.assign(this, await this.api.get(id));
+  }
+}

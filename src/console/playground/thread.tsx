@@ -1,0 +1,103 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { PlaygroundMode } from "../../client/playground-types.ts";
+import { OcdtError } from "../../client/transport.ts";
+import { Empty, Loading, Problem } from "../ui/notices.tsx";
+import { ExchangeView } from "./exchange.tsx";
+import { QuoteButton } from "./quote.tsx";
+import type { Playground } from "./use-playground.ts";
+
+const WELCOME: Readonly<Record<PlaygroundMode, { title: string; about: string; prompts: string[] }>> = {
+  chat: {
+    title: "Try a prompt",
+    about: "The model has no tools here. Every turn is a trace that you can open and replay.",
+    prompts: [
+      "Explain a write-ahead log in three sentences.",
+      "Write a polite reply that turns down a meeting.",
+      "Compare polling and webhooks in a table.",
+    ],
+  },
+  agent: {
+    title: "Give the agent a task",
+    about: "It has its real tools and its real workspace. Every turn is a trace that you can open and replay.",
+    // The demo's model understands these too.
+    prompts: ["List the files", "Write hello to hello.txt, then read hello.txt", "Run uname -a"],
+  },
+};
+
+/** How near the end the person must be for the thread to follow what is written. */
+const NEAR_END_PX = 60;
+
+interface Props {
+  playground: Playground;
+  onSuggest(text: string): void;
+  onQuote(text: string): void;
+}
+
+function Welcome({ playground: { mode }, onSuggest }: Props): JSX.Element {
+  const { title, about, prompts } = WELCOME[mode];
+  return (
+    <Empty title={title}>
+      <p>{about}</p>
+      <div class="suggestions">
+        {prompts.map((prompt) => (
+          <button type="button" key={prompt} onClick={() => onSuggest(prompt)}>
+            {prompt}
+          </button>
+        ))}
+      </div>
+    </Empty>
+  );
+}
+
+export function Thread(props: Props): JSX.Element {
+  const { playground, onQuote } = props;
+  const { thread, mode, lost } = playground;
+  const { exchanges, conversation, error } = thread;
+  const ref = useRef<HTMLElement>(null);
+  const following = useRef(true);
+  const gone = error instanceof OcdtError && error.status === 404;
+
+  useLayoutEffect(() => {
+    following.current = true;
+  }, [exchanges.at(-1)?.id]);
+  useLayoutEffect(() => {
+    if (following.current) ref.current?.scrollTo(0, ref.current.scrollHeight);
+  }, [thread.revision, [...thread.drafts.values()].map(({ text }) => text.length).join()]);
+
+  return (
+    <section
+      ref={ref}
+      class="thread"
+      aria-label="Messages"
+      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+        following.current = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
+      }}
+    >
+      {gone ? (
+        <Empty title="This conversation is gone">
+          <a href={`/playground/${mode}`}>Begin another</a>
+        </Empty>
+      ) : (
+        <>
+          {exchanges.map((exchange, index) => (
+            <ExchangeView
+              key={exchange.id}
+              exchange={exchange}
+              later={exchanges.length - index - 1}
+              playground={playground}
+            />
+          ))}
+          {exchanges.length === 0 && (conversation || !thread.id ? <Welcome {...props} /> : !error && <Loading />)}
+          {mode === "agent" && conversation?.settings.secondModel && (
+            <p class="notice warn">
+              Both models use real tools in one workspace, so whatever is asked for is done twice.
+            </p>
+          )}
+          {!lost && <Problem error={error} retry={() => thread.reload()} />}
+        </>
+      )}
+      <QuoteButton within={ref} onQuote={onQuote} />
+    </section>
+  );
+}

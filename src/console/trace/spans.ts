@@ -1,0 +1,104 @@
+import type { Checkpoint, Trace, TraceCall, TraceChild, TraceDelivery } from "../../client/types.ts";
+import { pathOf } from "../shell/router.tsx";
+import { attemptState, excerpt, stateOf } from "../ui/format.ts";
+
+/** A line of the timeline. */
+export interface Span {
+  kind: "route" | "model" | "tool" | "approval" | "task" | "note" | "delivery";
+  label: string;
+  detail?: string;
+  state?: string;
+  from: number;
+  /** Null for a moment, or for something that has not ended. */
+  ms: number | null;
+  depth?: number;
+  /** An id within the page, or another page. */
+  jump?: string;
+  href?: string;
+  /** Where a replay that does this anew begins. */
+  checkpoint?: string;
+}
+
+function routeOf({ run, routing: { rule, model, fallbacks, complexity }, queuedMs }: Trace): Span {
+  const { score = 0, threshold = 0, light } = complexity ?? {};
+  const facts = [
+    rule && `By the rule ${rule}.`,
+    complexity &&
+      `Complexity ${score.toFixed(2)} is ${light ? "under" : "not under"} ${threshold}, so the ${light ? "light" : "usual"} model.`,
+    fallbacks.length > 0 && `Falls back on ${fallbacks.join(", ")}.`,
+  ];
+  const detail = facts.filter(Boolean).join(" ");
+  return { kind: "route", label: `${run.agentId} → ${model}`, detail, from: run.startedAt - queuedMs, ms: queuedMs };
+}
+
+function taskSpans({ run, background, children }: TraceChild, depth: number): Span[] {
+  const handedBack = run.answer ?? run.error?.message;
+  const own: Span = {
+    ...{ kind: "task", depth, state: run.status, from: run.startedAt, ms: run.latencyMs },
+    label: `${run.agentId}${background ? ", in the background" : ""}`,
+    detail: handedBack ? `Handed back: ${excerpt(handedBack, 300)}` : undefined,
+    href: pathOf("traces", run.runId),
+  };
+  return [own, ...children.flatMap((child) => taskSpans(child, depth + 1))];
+}
+
+function callSpans(call: TraceCall, trace: Trace, checkpoints: readonly Checkpoint[], latest: number): Span[] {
+  const { callId, name, approval, startedAt, durationMs, outcome } = call;
+  const jump = `call-${callId}`;
+  const asked: Span[] = approval
+    ? [
+        {
+          ...{ kind: "approval", label: name, jump, state: approval.verdict ?? "waiting" },
+          detail: approval.by && `Decided by ${approval.by}.`,
+          ...{ from: approval.requestedAt, ms: approval.waitedMs },
+        },
+      ]
+    : [];
+  const own: Span = {
+    ...{ kind: "tool", label: name, jump, state: stateOf(call, trace.run.endedAt !== null) },
+    detail: outcome === "skipped" ? "A further message came in first." : undefined,
+    ...{ from: startedAt ?? latest, ms: durationMs },
+    checkpoint: checkpoints.find((each) => each.callId === callId)?.checkpointId,
+  };
+  const tasks = trace.children.filter((child) => child.callId === callId).flatMap((child) => taskSpans(child, 1));
+  return [...asked, own, ...tasks];
+}
+
+function deliverySpan({ kind, channel, status, queuedAt, settledAt, partsSent, error }: TraceDelivery): Span {
+  return {
+    ...{ kind: "delivery", state: status, from: queuedAt, ms: settledAt && settledAt - queuedAt },
+    label: `${kind === "prompt" ? "request for approval" : kind} to ${channel}`,
+    detail: error ?? (partsSent > 1 ? `In ${partsSent} parts.` : undefined),
+  };
+}
+
+/** By step, since a fork's first steps all have the time of its start. Notes and deliveries go where their times put them. */
+export function spansOf(trace: Trace, checkpoints: readonly Checkpoint[]): Span[] {
+  const { run, attempts, calls, notes, delivery, silence } = trace;
+  const spans: Span[] = [{ ...routeOf(trace), checkpoint: checkpoints[0]?.checkpointId }];
+  for (const step of new Set([...attempts, ...calls].map((each) => each.step))) {
+    for (const attempt of attempts.filter((each) => each.step === step))
+      spans.push({
+        ...{ kind: "model", label: attempt.model, from: attempt.startedAt, ms: attempt.durationMs },
+        state: attemptState(attempt, run.endedAt !== null),
+        detail: attempt.error && excerpt(attempt.error, 160),
+        jump: `attempt-${attempts.indexOf(attempt)}`,
+        checkpoint: checkpoints.length > 0 ? attempt.requestCheckpointId : undefined,
+      });
+    for (const call of calls.filter((each) => each.step === step))
+      spans.push(...callSpans(call, trace, checkpoints, spans.at(-1)?.from ?? run.startedAt));
+  }
+  const asides: Span[] = [
+    ...notes.map(
+      ({ at, message }): Span => ({ kind: "note", label: "", detail: excerpt(message, 300), from: at, ms: null }),
+    ),
+    ...delivery.map(deliverySpan),
+  ];
+  for (const aside of asides) {
+    const later = spans.findIndex(({ from, depth }) => !depth && from > aside.from);
+    spans.splice(later < 0 ? spans.length : later, 0, aside);
+  }
+  if (silence)
+    spans.push({ kind: "delivery", label: "none", detail: silence, from: run.endedAt ?? run.startedAt, ms: null });
+  return spans;
+}
