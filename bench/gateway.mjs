@@ -9,7 +9,7 @@ import { WebSocket } from "ws";
 import { OcdtClient } from "../dist/client.js";
 
 const COMMAND = fileURLToPath(new URL("../dist/picoclaw.js", import.meta.url));
-const TOKEN = "token-of-the-bench";
+export const TOKEN = "token-of-the-bench";
 
 export const storeOf = (home) => join(home, "data", "picoclaw.db");
 

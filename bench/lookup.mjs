@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { randomInt } from "node:crypto";
-import { cpSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fillWithCopies } from "./copies.mjs";
 import { inStore, storeOf, withGateway } from "./gateway.mjs";
 import { startModel, wordsFrom } from "./model.mjs";
 
-const [FEW, MANY] = [1000, 100_000];
+export const [FEW, MANY] = [1000, 100_000];
 const TARGET = 2;
 
 const PAGE = 20;
@@ -71,7 +71,7 @@ function sideOf(home, count) {
   return { ids: rows.map(({ id }) => id), middle: String(rows[count / 2].number) };
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** The sides take turns, and each goes first half of the time, so that other work on the machine slows both alike. */
 async function medians(operation, sides) {
@@ -99,18 +99,27 @@ async function compare(sides) {
   return missed;
 }
 
+// A summary is a run too, and would spoil the count.
+const NO_SUMMARIES = { summarize_message_threshold: 1000 };
+
+/** The homes of a small store and a large one, made once for all benches. */
+export async function storesIn(folder, model) {
+  const [small, large] = [join(folder, "few"), join(folder, "many")];
+  if (existsSync(large)) return [small, large];
+  await withGateway(small, model, NO_SUMMARIES, (gateway) => seed(small, gateway));
+  cpSync(small, large, { recursive: true });
+  fillWithCopies(large, MANY);
+  const [a, b] = [small, large].map((home) => Math.round(statSync(storeOf(home)).size / 2 ** 20));
+  console.log(`\nStores of ${FEW} runs (${a} MiB) and ${MANY} runs (${b} MiB).`);
+  return [small, large];
+}
+
 /** Resolves with the names of the targets that were missed. */
 export async function benchLookup(folder) {
-  const [small, large] = [join(folder, "few"), join(folder, "many")];
   const model = await startModel(20);
   try {
-    // A summary is a run too, and would spoil the count.
-    await withGateway(small, model, { summarize_message_threshold: 1000 }, (gateway) => seed(small, gateway));
-    cpSync(small, large, { recursive: true });
-    fillWithCopies(large, MANY);
+    const [small, large] = await storesIn(folder, model);
     const [few, many] = [sideOf(small, FEW), sideOf(large, MANY)];
-    const [a, b] = [small, large].map((home) => Math.round(statSync(storeOf(home)).size / 2 ** 20));
-    console.log(`\nStores of ${FEW} runs (${a} MiB) and ${MANY} runs (${b} MiB).`);
     return await withGateway(small, model, {}, (first) =>
       withGateway(large, model, {}, (second) =>
         compare([

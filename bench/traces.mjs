@@ -1,19 +1,21 @@
-// What traces cost in disk, and how finding one scales. docs/performance.md has the method.
+// What traces cost in disk, how finding one scales, and how the console copes. docs/performance.md has the method.
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
+import { benchConsole } from "./console.mjs";
 import { benchDisk } from "./disk.mjs";
 import { benchLookup } from "./lookup.mjs";
 
 const BENCHES = new Map([
   ["disk", benchDisk],
   ["lookup", benchLookup],
+  ["console", benchConsole],
 ]);
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : [...BENCHES.keys()];
 const unknown = chosen.find((name) => !BENCHES.has(name));
 if (unknown !== undefined) {
-  console.error(`There is no bench ${unknown}. Name ${[...BENCHES.keys()].join(" or ")}, or nothing for both.`);
+  console.error(`There is no bench ${unknown}. Name ${[...BENCHES.keys()].join(" or ")}, or nothing for all.`);
   process.exit(1);
 }
 
