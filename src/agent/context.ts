@@ -1,5 +1,5 @@
 import { hasHistory } from "../run/causes.ts";
-import { type Turn, textOf, textParts, withoutResults } from "../run/messages.ts";
+import { type Turn, textOf, textParts, unanswered, withoutResults } from "../run/messages.ts";
 import { faultsRequest, type ModelRequest } from "../run/model.ts";
 import { isOffered, type RunState } from "../run/state.ts";
 import { systemPrompt } from "./prompt.ts";
@@ -34,8 +34,7 @@ export function turnOf({ start, spawned, messages, end, failure }: RunState): Tu
   const kept = refused
     ? withoutResults(messages).filter(({ role }, index) => index === 0 || role !== "user")
     : messages;
-  // Some chat templates fail unless user and assistant take turns.
-  return [...kept, { role: "assistant", parts: textParts(`(This turn ended without an answer: ${end.reason}.)`) }];
+  return unanswered(kept, end.reason);
 }
 
 /** The question and the answer alone: what everyone in the chat could read anyway. */

@@ -1,5 +1,6 @@
 import { createServer, type RequestListener } from "node:http";
 import { API_CHANNEL, apiChannel } from "../channels/api/channel.ts";
+import type { Channel } from "../channels/channel.ts";
 import { DEBUG_PORT } from "../config/schema.ts";
 import { LiveFeed } from "../debug/live.ts";
 import type { Attachment } from "../gateway/attachment.ts";
@@ -7,31 +8,32 @@ import { Door } from "../gateway/door.ts";
 import type { View } from "../gateway/recorder.ts";
 import { PLAYGROUND } from "../run/principal.ts";
 import { type Listening, listenOn } from "../server/listen.ts";
+import type { Store } from "../store/store.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
 import type { Assembled } from "./assemble.ts";
 import { debugToken } from "./debug-token.ts";
 import type { Setup } from "./setup.ts";
 import { VERSION } from "./version.ts";
 
-const attached = (name: string): Attachment => ({
-  channel: apiChannel(name),
-  allowFrom: [],
-  unattended: true,
-  internal: true,
-});
+const attached = (channel: Channel): Attachment => ({ channel, allowFrom: [], unattended: true, internal: true });
 
 /** What the gateway is built with, so that the service can watch runs and start them. */
 export class DebugService {
+  /** Known once the gateway is assembled, which is before any turn. */
+  #store?: Store;
   readonly #feed = new LiveFeed();
   readonly view: View = this.#feed.view;
-  readonly #playground = attached(PLAYGROUND);
-  readonly attachments = [attached(API_CHANNEL), this.#playground];
+  readonly #playground = attached(
+    apiChannel(PLAYGROUND, async (ref) => (await (await this.#store?.playgrounds())?.image(ref))?.ref),
+  );
+  readonly attachments = [attached(apiChannel(API_CHANNEL)), this.#playground];
 
   constructor(private readonly setup: Setup) {}
 
   /** Resolves with nothing if it is switched off. All but the socket loads with the first request. */
   async listen(assembled: Assembled): Promise<Listening | undefined> {
     const { enabled, host, port } = this.setup.config.debug;
+    this.#store = assembled.store;
     if (!enabled) return undefined;
     const token = debugToken(this.setup);
     let app: Promise<RequestListener> | undefined;

@@ -124,6 +124,8 @@ export async function withTerminalChat(
         use({ gateway, assembled, ask, converse, left: once(leave.signal, "abort") }),
       );
       await Promise.race([used.then(leaveNoRequest).then(finishSummary), terminated]);
+      // Nobody is left to read what those channels' turns would say.
+      if (beside) await bus.stopWorking(0);
     },
   );
 }

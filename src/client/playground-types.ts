@@ -56,11 +56,17 @@ export interface Exchange {
   replies: Reply[];
 }
 
+/** Settings that are left out stay, and null puts one back to the configured. */
+export interface ConversationChanges {
+  title?: string;
+  settings?: { [Key in keyof PlaygroundSettings]?: PlaygroundSettings[Key] | null };
+}
+
 export interface Question {
-  text: string;
+  text?: string;
   /** `url` is a base64 data URL. */
   images?: { name: string; url: string }[];
-  /** An exchange that goes, with all after it. Its images stay unless others are given. */
+  /** An exchange that goes, with all after it. Its text and its images stay unless others are given. */
   replaces?: string;
 }
 

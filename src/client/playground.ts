@@ -1,5 +1,6 @@
 import type {
   Conversation,
+  ConversationChanges,
   ConversationCode,
   ConversationContext,
   Exchange,
@@ -15,8 +16,6 @@ const ROOT = "/api/playground";
 const at = (id: string): string => `${ROOT}/conversations/${encodeURIComponent(id)}`;
 const atExchange = (id: string, exchangeId: string): string => `${at(id)}/exchanges/${encodeURIComponent(exchangeId)}`;
 
-type Changes = Partial<Pick<Conversation, "title" | "settings">>;
-
 /** The playground's routes. Its ids are given whole. */
 export class PlaygroundApi {
   readonly #transport: Transport;
@@ -30,7 +29,7 @@ export class PlaygroundApi {
     return this.#transport.json("conversations", `${ROOT}/conversations?${query({ mode })}`);
   }
 
-  create(mode: PlaygroundMode, changes: Changes = {}): Promise<{ conversation: Conversation }> {
+  create(mode: PlaygroundMode, changes: ConversationChanges = {}): Promise<{ conversation: Conversation }> {
     return this.#transport.json("conversation", `${ROOT}/conversations`, { body: { mode, ...changes } });
   }
 
@@ -38,8 +37,7 @@ export class PlaygroundApi {
     return this.#transport.json("exchanges", at(id));
   }
 
-  /** `settings` replaces them all. */
-  change(id: string, changes: Changes): Promise<{ conversation: Conversation }> {
+  change(id: string, changes: ConversationChanges): Promise<{ conversation: Conversation }> {
     return this.#transport.json("conversation", at(id), { method: "PATCH", body: changes });
   }
 

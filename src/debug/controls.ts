@@ -1,5 +1,6 @@
 import type {
   Conversation,
+  ConversationChanges,
   ConversationCode,
   ConversationContext,
   Exchange,
@@ -18,8 +19,6 @@ export interface Controls {
   fork(source: StoredRun, request: ForkRequest, key?: string): Promise<string>;
   choices(): Promise<Omit<GatewayInfo, "version" | "scope" | "keepsBodies">>;
 }
-
-export type ConversationChanges = Partial<Pick<Conversation, "title" | "settings">>;
 
 /** The same for the playground. An id that names nothing is a `Refusal`. */
 export interface PlaygroundControls {

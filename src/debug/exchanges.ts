@@ -1,6 +1,6 @@
 import type { Exchange, Reply } from "../client/playground-types.ts";
 import type { RunEvent } from "../run/events.ts";
-import { type Turn, textOf } from "../run/messages.ts";
+import { type Turn, textOf, whyUnanswered } from "../run/messages.ts";
 import { eventsOf } from "../run/record.ts";
 import { fold } from "../run/state.ts";
 import type { StoredRun } from "../store/journal.ts";
@@ -19,11 +19,17 @@ function messagesIn(run: StoredRun | undefined): Turn {
   return run && !lost ? fold(run.events as RunEvent[]).messages : [];
 }
 
+function statusWithoutTrace({ run, turn }: Entry): Reply["status"] {
+  if (!turn) return run === null ? "queued" : run === "withdrawn" ? "cancelled" : "failed";
+  const reason = whyUnanswered(turn);
+  return !reason ? "completed" : reason === "stopped" ? "cancelled" : "failed";
+}
+
 /** The history has the last word, since an answer may have been edited and a trace may be gone. */
 async function replyOf(entry: Entry, run: StoredRun | undefined, inspector: Inspector): Promise<Reply> {
   const { side, turn } = entry;
   const summary = run && (await inspector.summary(run));
-  const status = summary?.status ?? (entry.run === null ? "queued" : turn ? "completed" : "cancelled");
+  const status = summary?.status ?? statusWithoutTrace(entry);
   const recorded = messagesIn(run);
   const answered = status === "completed";
   // A turn that ended without an answer has a stand-in for one, which is for the model alone.

@@ -2,9 +2,6 @@ import type { ConversationCode } from "../client/playground-types.ts";
 import type { Draft } from "../run/model.ts";
 import type { Masker } from "../text/mask.ts";
 
-/** Any other header may be a credential, so its value comes from the environment. */
-const PUBLIC = /^(content-type|user-agent|anthropic-(version|beta))$/i;
-
 const CARRIES_KEY = /^(authorization|x-api-key|x-goog-api-key)$/i;
 
 /** A text, and after it the value of a variable. */
@@ -19,10 +16,10 @@ interface Call {
   body: string;
 }
 
-function headerValue(name: string, value: string, { keyVariable }: Draft): Value {
-  if (PUBLIC.test(name)) return { text: value };
-  if (CARRIES_KEY.test(name)) return { text: /^Bearer /.exec(value)?.[0] ?? "", variable: keyVariable };
-  return { text: "", variable: `HEADER_${name.toUpperCase().replace(/\W/g, "_")}` };
+/** Any header of the operator's may be a credential. */
+function headerValue(name: string, value: string, { keyVariable, customHeaders }: Draft): Value {
+  if (customHeaders.includes(name)) return { text: "", variable: `HEADER_${name.toUpperCase().replace(/\W/g, "_")}` };
+  return CARRIES_KEY.test(name) ? { text: /^Bearer /.exec(value)?.[0] ?? "", variable: keyVariable } : { text: value };
 }
 
 function callOf(draft: Draft, masker: Masker): Call {

@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.ts";
 import type { RunEvent, RunStarted } from "../run/events.ts";
 import { Halt } from "../run/halt.ts";
-import type { Lineup } from "../run/model.ts";
+import { LAB_MODEL, type Lineup } from "../run/model.ts";
 import { accountOf, type Charge, type Spending } from "../store/spending.ts";
 import { formatUsd } from "../text/amounts.ts";
 
@@ -24,7 +24,7 @@ const WORDS: Readonly<Record<keyof Caps, (limit: string) => string>> = {
 
 /** Asks no model once a cap is reached. The sums are read anew each time, since other runs add to them. */
 export function withinCaps(lineup: Lineup, caps: Caps, spending: Spending, run: string, start: RunStarted): Lineup {
-  if (!anyCap(caps)) return lineup;
+  if (!anyCap(caps) || start.model.name === LAB_MODEL) return lineup;
   const { root = run, chat, guests } = accountOf(start);
 
   async function check(key: keyof Caps, spent: () => Promise<number>): Promise<void> {

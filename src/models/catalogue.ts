@@ -19,6 +19,8 @@ export interface Endpoint {
   base: string;
   proxy?: string;
   headers: Record<string, string>;
+  /** The names of those that the operator has added. */
+  customHeaders: string[];
   timeoutMs: number;
   maxTokensField?: string;
   thinking?: ThinkingLevel;
@@ -121,6 +123,7 @@ function endpointOf(name: string, entry: Entry, env: Env, userAgent: string): Om
       ...protocolHeaders(provider, key),
       ...entry.custom_headers,
     },
+    customHeaders: Object.keys(entry.custom_headers ?? {}),
     timeoutMs: (entry.request_timeout ?? REQUEST_TIMEOUT_SECONDS) * 1000,
     maxTokensField: entry.max_tokens_field,
     thinking: entry.thinking_level,

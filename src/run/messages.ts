@@ -111,6 +111,16 @@ export function withoutResults(turn: Turn): Turn {
   );
 }
 
+/** Some chat templates fail unless user and assistant take turns. */
+export function unanswered(turn: Turn, reason: string): Turn {
+  return [...turn, { role: "assistant", parts: textParts(`(This turn ended without an answer: ${reason}.)`) }];
+}
+
+export function whyUnanswered(turn: Turn): string | undefined {
+  const last = turn.at(-1);
+  return last && /^\(This turn ended without an answer: (\w+)\.\)$/.exec(textOf(last))?.[1];
+}
+
 export function hasImages(messages: readonly Message[]): boolean {
   return messages.some(({ parts }) => parts.some(({ type }) => type === "image"));
 }

@@ -72,10 +72,12 @@ export interface Envelope {
   headers: Record<string, string>;
 }
 
-/** A request as it would leave. `keyVariable` is the vendor's usual one. */
+/** A request as it would leave. */
 export interface Draft extends Envelope {
   body: string;
+  /** Where another program should look for the key. */
   keyVariable: string;
+  customHeaders: string[];
 }
 
 export interface ModelCall {

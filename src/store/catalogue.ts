@@ -74,10 +74,17 @@ function classOf(value: string): string {
   return `CASE ${cases.join(" ")} ELSE ${value} END`;
 }
 
-function containing(word: string): Clause {
-  const pattern = `%${word.replace(/[!%_]/g, "!$&")}%`;
-  const inWords = "EXISTS (SELECT 1 FROM run_words WHERE run = number AND words LIKE ? ESCAPE '!')";
-  return [`(${inWords} OR ${NAMES} LIKE ? ESCAPE '!')`, pattern, pattern];
+/** The second test is made only of runs that pass the first. Without it, a search could spell out a secret that no answer shows. */
+function containing(search: string, secrets: readonly string[]): Clause[] {
+  const terms = [...searchable(search).matchAll(/"([^"]+)"|[^ "]+/g)].map(([word, phrase]) => phrase ?? word);
+  const patterns = terms.map((term) => `%${term.replace(/[!%_]/g, "!$&")}%`);
+  const test = (words: string, ...values: string[]): Clause => [
+    `EXISTS (SELECT 1 FROM (SELECT coalesce((SELECT ${words} FROM run_words WHERE run = number), '') || ' ' || ${NAMES} AS text LIMIT 1) AS searched
+     WHERE ${patterns.map(() => "text LIKE ? ESCAPE '!'").join(" AND ")})`,
+    ...[...values, ...patterns],
+  ];
+  const masked = secrets.reduce((words) => `replace(${words}, ?, ' ')`, "words");
+  return terms.length > 0 ? [test("words"), test(masked, ...secrets.map(searchable))] : [];
 }
 
 /** The inequality repeats that of a partial index, which a planner cannot infer from a bound value. */
@@ -85,25 +92,27 @@ function indexed(column: string, value: string | undefined, usual: string): Clau
   return value ? [[`${column} = ?${value === usual ? "" : ` AND ${column} <> '${usual}'`}`, value]] : [];
 }
 
-function unindexed({ agentId, model, channel, chat, since, until, search = "" }: Selection): Clause[] {
+function unindexed(
+  { agentId, model, channel, chat, since, until, search = "" }: Selection,
+  secrets: readonly string[] = [],
+): Clause[] {
   const tests = Object.entries({
     ...{ "agent_id = ?": agentId, "model = ?": model, "reply_channel = ?": channel, "reply_chat = ?": chat },
     ...{ "started_at >= ?": since, "started_at < ?": until },
   });
-  const terms = [...searchable(search).matchAll(/"([^"]+)"|[^ "]+/g)].map(([word, phrase]) => phrase ?? word);
   return [
     ...tests.flatMap(([text, value]): Clause[] => (value === undefined ? [] : [[text, value]])),
-    ...terms.map(containing),
+    ...containing(search, secrets),
   ];
 }
 
-function conditionsOf(selection: Selection): Clause[] {
+function conditionsOf(selection: Selection, secrets: readonly string[]): Clause[] {
   const { status, mode, trigger } = selection;
   return [
     ...indexed("status", status, "completed"),
     ...indexed("mode", mode, "live"),
     ...indexed("cause", trigger, "message"),
-    ...unindexed(selection),
+    ...unindexed(selection, secrets),
   ];
 }
 
@@ -112,12 +121,15 @@ function conditionsOf(selection: Selection): Clause[] {
  * turn of every chat, to save a moment for whoever opens a list.
  */
 export class Catalogue {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly secrets: readonly string[],
+  ) {}
 
   /** Without `sort`, the last stored come first. Runs that lack the figure come last in either order. */
   async list(selection: Selection, { sort, order, after, limit }: Page): Promise<(Mark & { id: string })[]> {
     const rank = sort ? `coalesce(${order === "asc" ? "-" : ""}(${KEYS[sort]}), ${Number.MIN_SAFE_INTEGER})` : "0";
-    const conditions = conditionsOf(selection);
+    const conditions = conditionsOf(selection, this.secrets);
     if (after && sort) conditions.push([`(${rank}, number) < (?, ?)`, after.rank, after.number]);
     const slices = this.#slices<Mark & { id: string }>(
       [`SELECT id, number, ${rank} AS rank`],
@@ -141,7 +153,7 @@ export class Catalogue {
     return this.#all(
       `SELECT ${classOf("CAST(cost_usd * 1e8 AS BIGINT)")} AS class, max(cost_usd) AS value, ${TOTALS},
          min(started_at) AS first, max(started_at) AS last`,
-      conditionsOf(selection),
+      conditionsOf(selection, this.secrets),
       "GROUP BY 1",
     );
   }
@@ -152,7 +164,7 @@ export class Catalogue {
     return this.#all(
       `SELECT (started_at - CAST(? AS BIGINT)) / CAST(? AS BIGINT) AS bucket, ${classOf(`(${latency})`)} AS class,
          max(${latency}) AS value, ${TOTALS}, count(CASE status WHEN 'failed' THEN 1 END) AS failed`,
-      conditionsOf(selection),
+      conditionsOf(selection, this.secrets),
       "GROUP BY 1, 2",
       [origin, width],
     );

@@ -6,7 +6,7 @@ import { type Arrival, admit, conversationNamed, isBusy } from "./inbox.ts";
 import { setNote } from "./notes.ts";
 import { removeConversation } from "./removal.ts";
 import { addSignal } from "./signals.ts";
-import { orderSweep } from "./sweep.ts";
+import { orderSweep, sweepAll } from "./sweep.ts";
 import {
   dropExchanges,
   type Entry,
@@ -15,6 +15,7 @@ import {
   keyOf,
   placeOf,
   replaceAnswer,
+  runsGoing,
   SIDES,
   type Side,
   wholeHistory,
@@ -42,7 +43,8 @@ export interface Asked {
 }
 
 /** Why a change has not been made. While it is `settling`, it will go through once these conversations have been seen to. */
-export type Obstacle = { why: "unknown" | "answering" } | { why: "settling"; wake: number[]; interrupt: number[] };
+export type Obstacle =
+  { why: "unknown" | "answering" | "unanswered" } | { why: "settling"; wake: number[]; interrupt: number[] };
 
 interface Row {
   conversation: number;
@@ -63,13 +65,28 @@ async function opened<Settings>(
   return { id, mode, usedAt: used_at, ...(await getBody<Profile<Settings>>(sql, conversation, body)) };
 }
 
+type Changes = Partial<Profile<object>>;
+
+/** A setting that is null is taken away. */
+function changed(
+  before: Profile<object> | undefined,
+  { title = before?.title ?? "", settings }: Changes,
+): Profile<object> {
+  const merged = Object.entries({ ...before?.settings, ...settings });
+  return { title, settings: Object.fromEntries(merged.filter(([, value]) => value !== null)) };
+}
+
 /** Resolves with their conversations. */
-async function signalStop(sql: Sql, id: string, causes: readonly string[]): Promise<number[]> {
+async function signalStop(
+  sql: Sql,
+  id: string,
+  isMeant: (run: { conversation: number; cause: string }) => boolean,
+): Promise<number[]> {
   const open = await sql.all<{ number: number; conversation: number; cause: string }>(
     `SELECT number, conversation, cause FROM runs WHERE ended_at IS NULL AND conversation IN (${AT_CHAT})`,
     ...[PLAYGROUND, id],
   );
-  const meant = open.filter(({ cause }) => causes.includes(cause));
+  const meant = open.filter(isMeant);
   for (const { number } of meant)
     if (!(await sql.get("SELECT 1 FROM signals WHERE run = ?", number))) await addSignal(sql, number, { kind: "stop" });
   return meant.map(({ conversation }) => conversation);
@@ -82,11 +99,21 @@ async function withdraw(sql: Sql, id: string): Promise<void> {
   );
 }
 
-/** History is changed only while nobody has it in hand. A summary that is under way would bring back what is taken out. */
-async function obstacleToChange(sql: Sql, id: string): Promise<Obstacle | undefined> {
+/**
+ * History is changed only while nobody has it in hand. A summary that is under way would bring back what is taken out,
+ * and so would the result of a task that one of the `leaving` runs has started.
+ */
+async function obstacleToChange(sql: Sql, id: string, leaving: readonly string[] = []): Promise<Obstacle | undefined> {
   for (const side of SIDES) if (await isBusy(sql, keyOf(id, side))) return { why: "answering" };
   await withdraw(sql, id);
-  const interrupt = await signalStop(sql, id, ["summary"]);
+  const tasks = await sql.all<{ run: string; child: number }>("SELECT run, child FROM tasks WHERE status = 'running'");
+  const orphans = tasks.flatMap(({ run, child }) => (leaving.includes(run) ? child : []));
+  const stopped = await signalStop(
+    sql,
+    id,
+    ({ cause, conversation }) => cause === "summary" || orphans.includes(conversation),
+  );
+  const interrupt = [...new Set([...stopped, ...orphans])];
   // A turn orders its summary after its end, and before it gives the lease back.
   const held = await sql.all<{ id: number }>(
     "SELECT id FROM conversations WHERE key IN (?, ?) AND lease_owner IS NOT NULL",
@@ -121,7 +148,8 @@ export class Playgrounds {
     });
   }
 
-  create(id: string, mode: string, profile: Profile<unknown>): Promise<void> {
+  create(id: string, mode: string, changes: Changes): Promise<void> {
+    const profile = changed(undefined, changes);
     return this.database.transact("flush", async (sql) => {
       const conversation = await conversationNamed(sql, keyOf(id, "a"), placeOf(id, "a"));
       await sql.run(
@@ -131,9 +159,9 @@ export class Playgrounds {
     });
   }
 
-  change(id: string, changes: Partial<Profile<unknown>>): Promise<Obstacle | undefined> {
+  change(id: string, changes: Changes): Promise<Obstacle | undefined> {
     return this.#change(id, async (sql, { conversation, body }) => {
-      const profile = { ...(await getBody<object>(sql, conversation, body)), ...changes };
+      const profile = changed(await getBody<Profile<object>>(sql, conversation, body), changes);
       await sql.run(
         "UPDATE playgrounds SET body = ? WHERE id = ?",
         await putBody(sql, conversation, profile, "history"),
@@ -152,7 +180,7 @@ export class Playgrounds {
         if (to?.channel === PLAYGROUND && to.chat === id) await sql.run("DELETE FROM jobs WHERE id = ?", job.id);
       }
       await withdraw(sql, id);
-      const interrupt = await signalStop(sql, id, ["message", "result", "task", "job", "summary"]);
+      const interrupt = await signalStop(sql, id, () => true);
       const conversations = await sql.all<{ id: number; key: string; lease_owner: string | null }>(
         "SELECT id, key, lease_owner FROM conversations WHERE channel = ? AND chat = ?",
         ...[PLAYGROUND, id],
@@ -179,36 +207,47 @@ export class Playgrounds {
     });
   }
 
-  /** Of the exchanges that are still there. */
-  lastRun(id: string, side: Side): Promise<string | undefined> {
-    return this.database.transact("read", async (sql) => {
-      const row = await sql.get<{ id: string }>(
-        `SELECT runs.id FROM runs JOIN inbox ON inbox.id = runs.message
+  /** Of the exchanges that are still there. `remembered`: it has left a turn in the history. */
+  lastRun(id: string, side: Side): Promise<{ id: string; remembered: number } | undefined> {
+    return this.database.transact("read", (sql) =>
+      sql.get(
+        `SELECT runs.id, (SELECT count(*) FROM turns WHERE turns.conversation = runs.conversation AND turns.run = number) AS remembered
+         FROM runs JOIN inbox ON inbox.id = runs.message
          WHERE runs.conversation = (SELECT id FROM conversations WHERE key = ?) ORDER BY number DESC LIMIT 1`,
         keyOf(id, side),
-      );
-      return row?.id;
-    });
+      ),
+    );
   }
 
   wholeHistory(id: string, side: Side, before?: string): Promise<Turn[]> {
     return this.database.transact("read", (sql) => wholeHistory(sql, keyOf(id, side), before));
   }
 
-  images(id: string, exchange: string): Promise<InboundFile[] | undefined> {
+  /** As it was asked, with its images as data URLs. Undefined if any of that is gone. */
+  question(id: string, exchange: string): Promise<Pick<Asked, "text" | "images"> | undefined> {
     return this.database.transact("read", async (sql) => {
-      const row = await sql.get<{ conversation: number; images: string | null }>(
-        "SELECT conversation, images FROM questions WHERE conversation = (SELECT conversation FROM playgrounds WHERE id = ?) AND id = ?",
+      const row = await sql.get<{ conversation: number; body: string; images: string | null }>(
+        "SELECT * FROM questions WHERE conversation = (SELECT conversation FROM playgrounds WHERE id = ?) AND id = ?",
         ...[id, exchange],
       );
-      return row?.images ? getBody<InboundFile[]>(sql, row.conversation, row.images) : [];
+      const body = row && (await getBody<{ text: string }>(sql, row.conversation, row.body));
+      const images = row?.images ? await getBody<InboundFile[]>(sql, row.conversation, row.images) : [];
+      return body && images && { text: body.text, images };
     });
+  }
+
+  /** Takes an `imageRef`. */
+  async image(ref: string): Promise<InboundFile | undefined> {
+    const [id = "", exchange = "", index] = ref.split("/");
+    return (await this.question(id, exchange))?.images[Number(index)];
   }
 
   /** Resolves with the conversations to wake, once the question is on disk. */
   ask(id: string, { id: exchange, text, images, replaces, arrivals }: Asked): Promise<Obstacle | number[]> {
     return this.#change(id, async (sql, { conversation }) => {
-      const obstacle = replaces ? await obstacleToChange(sql, id) : undefined;
+      const obstacle = replaces
+        ? await obstacleToChange(sql, id, await runsGoing(sql, id, replaces, "onward"))
+        : undefined;
       if (obstacle) return obstacle;
       if (replaces && !(await dropExchanges(sql, id, conversation, replaces, "onward"))) return { why: "unknown" };
       // A second question would steer the turn that is under way, and have no answer of its own.
@@ -241,24 +280,29 @@ export class Playgrounds {
   stop(id: string): Promise<number[]> {
     return this.database.transact("flush", async (sql) => {
       await withdraw(sql, id);
-      return signalStop(sql, id, ["message", "result", "job"]);
+      return signalStop(sql, id, ({ cause }) => cause !== "task" && cause !== "summary");
     });
   }
 
   deleteExchange(id: string, exchange: string): Promise<Obstacle | undefined> {
-    return this.#changeHistory(id, (sql, { conversation }) => dropExchanges(sql, id, conversation, exchange, "alone"));
+    return this.#change(id, async (sql, { conversation }) => {
+      const obstacle = await obstacleToChange(sql, id, await runsGoing(sql, id, exchange, "alone"));
+      return (
+        obstacle ?? ((await dropExchanges(sql, id, conversation, exchange, "alone")) ? undefined : { why: "unknown" })
+      );
+    });
   }
 
   editAnswer(id: string, exchange: string, side: Side, answer: string): Promise<Obstacle | undefined> {
-    return this.#changeHistory(id, (sql) => replaceAnswer(sql, id, exchange, side, answer));
+    return this.#change(id, async (sql) => {
+      const obstacle = await obstacleToChange(sql, id);
+      return obstacle ?? ((await replaceAnswer(sql, id, exchange, side, answer)) ? undefined : { why: "unanswered" });
+    });
   }
 
-  #changeHistory(id: string, work: (sql: Sql, row: Row) => Promise<boolean>): Promise<Obstacle | undefined> {
-    return this.#change(
-      id,
-      async (sql, row) =>
-        (await obstacleToChange(sql, id)) ?? ((await work(sql, row)) ? undefined : { why: "unknown" }),
-    );
+  /** Deletes the text that the changes above have left with nothing to point to it. */
+  async sweep(): Promise<void> {
+    await sweepAll(this.database);
   }
 
   #change<Result>(id: string, work: (sql: Sql, row: Row) => Promise<Result | Obstacle>): Promise<Result | Obstacle> {

@@ -1,3 +1,4 @@
+import { PLAYGROUND } from "../run/principal.ts";
 import type { Database, Sql } from "./database.ts";
 import { removeConversation, removeOutgoing, removeRun } from "./removal.ts";
 import { orderSweep, sweepAll } from "./sweep.ts";
@@ -45,13 +46,15 @@ async function isSpent(sql: Sql, { conversation, key, channel }: OldRun): Promis
 }
 
 async function expireRun(sql: Sql, run: OldRun): Promise<void> {
-  const { number, id, conversation, message, key } = run;
+  const { number, id, conversation, message, key, channel } = run;
   const unattended = UNATTENDED.test(key);
   await removeRun(sql, run);
   await removeOutgoing(sql, "run = ? AND status <> 'pending'", id);
   await sql.run("DELETE FROM tasks WHERE conversation = ? AND run = ?", conversation, id);
   // The row of a person's message stays: it is how a repeat is known, and which chats are whose.
-  await sql.run(`DELETE FROM inbox WHERE id = ?${unattended ? "" : " AND errand IS NOT NULL"}`, message);
+  // The playground shows a turn, and lets it be deleted, by its message's row.
+  if (unattended || channel !== PLAYGROUND)
+    await sql.run(`DELETE FROM inbox WHERE id = ?${unattended ? "" : " AND errand IS NOT NULL"}`, message);
   if (unattended) await sql.run("DELETE FROM turns WHERE conversation = ? AND run = ?", conversation, number);
   await ((await isSpent(sql, run)) ? removeConversation : orderSweep)(sql, conversation);
 }

@@ -65,8 +65,10 @@ function wordsOf(event: Recorded): string | undefined {
 }
 
 async function addWords(sql: Sql, run: number, words: string): Promise<void> {
-  // Masked as answers are, or a search could spell out a token that no answer shows.
-  const text = searchable(firstCodePoints(new Masker([]).prose(words), MAX_SEARCHED_LENGTH)).toWellFormed();
+  // Tokens are masked now and configured secrets at each search, so a cut must not leave half of one.
+  const masked = new Masker([]).prose(words);
+  const kept = firstCodePoints(masked, MAX_SEARCHED_LENGTH);
+  const text = searchable(kept === masked ? kept : kept.replace(/(?<![!-~])[!-~]+$/, "")).toWellFormed();
   await sql.run(
     "INSERT INTO run_words (run, words) VALUES (?, ?) ON CONFLICT (run) DO UPDATE SET words = run_words.words || ' ' || excluded.words",
     ...[run, text],

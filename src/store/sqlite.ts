@@ -12,6 +12,9 @@ const MAX_GROUP = 256;
 /** The same for one step of shrinking the file. */
 const PAGES_AT_ONCE = 256;
 
+/** Our fixed queries are far fewer, but a list of runs has one for each set of filters. */
+const MAX_STATEMENTS = 400;
+
 const LOG_TRIES = { count: 50, everyMs: 100 };
 
 interface Job {
@@ -129,6 +132,7 @@ export class SqliteDatabase implements Database {
   #prepared(query: string): StatementSyncInstance {
     const statement = this.#statements.get(query) ?? this.#db.prepare(query);
     this.#statements.set(query, statement);
+    if (this.#statements.size > MAX_STATEMENTS) this.#statements.clear();
     return statement;
   }
 

@@ -48,7 +48,7 @@ export interface Store {
   spending: Spending;
   /** These load on demand, since no chat needs them. */
   forgetting(): Promise<Forgetting>;
-  catalogue(): Promise<Catalogue>;
+  catalogue(secrets: readonly string[]): Promise<Catalogue>;
   playgrounds(): Promise<Playgrounds>;
   /** Set if bodies are in memory. */
   upkeep?: Upkeep;
@@ -87,7 +87,7 @@ export async function openStore(folder: string, seat: string, { storesText = tru
       keys: new Keys(database),
       spending: new Spending(database),
       forgetting: async () => new (await import("./forgetting.ts")).Forgetting(database),
-      catalogue: async () => new (await import("./catalogue.ts")).Catalogue(database),
+      catalogue: async (secrets) => new (await import("./catalogue.ts")).Catalogue(database, secrets),
       playgrounds: async () => new (await import("./playgrounds.ts")).Playgrounds(database),
       upkeep: memory && new Upkeep(database, memory),
       close: () => database.close().finally(unlock),

@@ -1,5 +1,5 @@
 import type { Cause } from "../run/causes.ts";
-import { sizeOf, type Turn, textParts } from "../run/messages.ts";
+import { sizeOf, type Turn, textParts, whyUnanswered } from "../run/messages.ts";
 import { type Address, PLAYGROUND } from "../run/principal.ts";
 import { getBody, putBody } from "./bodies.ts";
 import type { Sql } from "./database.ts";
@@ -24,6 +24,9 @@ export const placeOf = (chat: string, side: Side): Address => ({
   chat,
   thread: side === "b" ? side : undefined,
 });
+
+/** Stands for a question's image in its message, or every later reading of the run would parse the image too. */
+export const imageRef = (id: string, exchange: string, index: number): string => [id, exchange, index].join("/");
 
 /** One side's part in one exchange. */
 export interface Entry {
@@ -50,6 +53,7 @@ async function linesOf(sql: Sql, id: string): Promise<Line[]> {
      SELECT id, conversation, message_id AS exchange, received_at AS at, run, address, errand FROM inbox WHERE id IN (
        SELECT id FROM inbox WHERE bot IN (?, ?) AND chat = ?
        UNION SELECT message FROM runs WHERE conversation IN (SELECT id FROM own)
+       UNION SELECT message FROM turns WHERE conversation IN (SELECT id FROM own)
      ) ORDER BY id`,
     ...[PLAYGROUND, id, ...SIDES.map(botOf), id],
   );
@@ -60,20 +64,31 @@ async function linesOf(sql: Sql, id: string): Promise<Line[]> {
   });
 }
 
+async function bodyIn<Body>(
+  sql: Sql,
+  conversation: number,
+  query: string,
+  key: string | number,
+): Promise<Body | undefined> {
+  const row = await sql.get<{ body: string }>(query, conversation, key);
+  return row && getBody<Body>(sql, conversation, row.body);
+}
+
+const turnOf = (sql: Sql, { id, conversation }: Line): Promise<Turn | undefined> =>
+  bodyIn(sql, conversation, "SELECT body FROM turns WHERE conversation = ? AND message = ?", id);
+
 /** `home` is the first side's conversation. */
 export async function entriesOf(sql: Sql, id: string, home: number, only?: string): Promise<Entry[]> {
-  const bodyIn = async <Body>(conversation: number, query: string, key: string | number): Promise<Body | undefined> => {
-    const row = await sql.get<{ body: string }>(query, conversation, key);
-    return row && getBody<Body>(sql, conversation, row.body);
-  };
   const entries: Entry[] = [];
-  for (const { id: message, conversation, ...line } of await linesOf(sql, id)) {
+  for (const line of await linesOf(sql, id)) {
     if (only !== undefined && line.exchange !== only) continue;
-    entries.push({
-      ...line,
-      question: await bodyIn(home, "SELECT body FROM questions WHERE conversation = ? AND id = ?", line.exchange),
-      turn: await bodyIn(conversation, "SELECT body FROM turns WHERE conversation = ? AND message = ?", message),
-    });
+    const question = await bodyIn<Entry["question"]>(
+      sql,
+      home,
+      "SELECT body FROM questions WHERE conversation = ? AND id = ?",
+      line.exchange,
+    );
+    entries.push({ ...line, question, turn: await turnOf(sql, line) });
   }
   return entries;
 }
@@ -93,18 +108,29 @@ async function turnsToChange(sql: Sql, id: string, line: Line): Promise<Remember
   return turns;
 }
 
+type Extent = "alone" | "onward";
+
+async function linesGoing(sql: Sql, id: string, exchange: string, extent: Extent): Promise<Line[]> {
+  const lines = await linesOf(sql, id);
+  const first = lines.findIndex((line) => line.exchange === exchange);
+  return first < 0 ? [] : lines.slice(first).filter((line) => extent === "onward" || line.exchange === exchange);
+}
+
+export async function runsGoing(sql: Sql, id: string, exchange: string, extent: Extent): Promise<string[]> {
+  return (await linesGoing(sql, id, exchange, extent)).flatMap(({ run }) => run ?? []);
+}
+
 /** Resolves with whether there was such an exchange. */
 export async function dropExchanges(
   sql: Sql,
   id: string,
   home: number,
   exchange: string,
-  extent: "alone" | "onward",
+  extent: Extent,
 ): Promise<boolean> {
-  const lines = await linesOf(sql, id);
-  const first = lines.findIndex((line) => line.exchange === exchange);
-  if (first < 0) return false;
-  for (const line of lines.slice(first).filter((each) => extent === "onward" || each.exchange === exchange)) {
+  const lines = await linesGoing(sql, id, exchange, extent);
+  if (lines.length === 0) return false;
+  for (const line of lines) {
     for (const { conversation, run } of await turnsToChange(sql, id, line))
       await sql.run("DELETE FROM turns WHERE conversation = ? AND run = ?", conversation, run);
     await sql.run("DELETE FROM inbox WHERE id = ?", line.id);
@@ -142,9 +168,10 @@ export async function replaceAnswer(
   answer: string,
 ): Promise<boolean> {
   const line = (await linesOf(sql, id)).find((each) => each.exchange === exchange && each.side === side);
-  const turns = line ? await turnsToChange(sql, id, line) : [];
+  const turn = line && (await turnOf(sql, line));
+  const turns = line && turn && !whyUnanswered(turn) ? await turnsToChange(sql, id, line) : [];
   // Its reasoning and signatures go too, since they were for other words.
-  const change = (turn: Turn): Turn => turn.with(-1, { role: "assistant", parts: textParts(answer) });
+  const change = (old: Turn): Turn => old.with(-1, { role: "assistant", parts: textParts(answer) });
   for (const row of turns)
     await sql.run(
       "UPDATE turns SET bytes = ?, body = ?, pictured = ? WHERE conversation = ? AND run = ?",

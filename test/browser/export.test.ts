@@ -8,12 +8,6 @@ import { PROTOCOLS } from "../support/protocols.ts";
 import { ask, button, downloaded, field, shows, test } from "./support.ts";
 
 const LANGUAGES = { curl: "curl", typescript: "TypeScript", python: "Python" };
-const VARIABLES = {
-  chat: "DEEPSEEK_API_KEY",
-  responses: "AZURE_OPENAI_API_KEY",
-  anthropic: "ANTHROPIC_API_KEY",
-  gemini: "GEMINI_API_KEY",
-};
 
 // biome-ignore lint/suspicious/noTemplateCurlyInString: it must reach the model as it is written.
 const AWKWARD = 'It\'s "$HOME" `id` $(id) ${x} \\n \\ 日本 👩‍👩‍👧\nJSON\n"""\n true,\n null\n</script>';
@@ -40,7 +34,7 @@ test.for(Object.keys(PROTOCOLS))(
     server.script = () => says("Asked anew.");
 
     await button(page, "Export as code").click();
-    await shows(page.getByRole("dialog"), VARIABLES[name], "HEADER_X_TEAM");
+    await shows(page.getByRole("dialog"), "MODEL_API_KEY", "HEADER_X_TEAM");
     for (const [language, label] of Object.entries(LANGUAGES)) {
       await page.getByRole("tab", { name: label }).click();
       const { text } = await downloaded(page, button(page, "Download"));
@@ -50,9 +44,9 @@ test.for(Object.keys(PROTOCOLS))(
         writeFileSync(join(site.folder, "exported.py"), text);
         execFileSync("python3", ["-m", "py_compile", join(site.folder, "exported.py")]);
       }
-      await expect(runExported(site.folder, language, text, {})).rejects.toThrow(VARIABLES[name]);
+      await expect(runExported(site.folder, language, text, {})).rejects.toThrow("MODEL_API_KEY");
       const { stdout } = await runExported(site.folder, language, text, {
-        [VARIABLES[name]]: API_KEY,
+        MODEL_API_KEY: API_KEY,
         HEADER_X_TEAM: "the-team-secret",
       });
       const { url, body, headers, response } = server.requests.at(-1);

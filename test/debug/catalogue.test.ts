@@ -108,6 +108,22 @@ describe.concurrent("lists of runs", () => {
     expect(await found(client, { since: startedAt, until: startedAt + 1 })).toEqual(["東京の天気"]);
   });
 
+  test("a configured secret that the model has written cannot be spelt out, whole or where the index cuts it", async ({
+    chat,
+    site,
+  }) => {
+    chat.model.queue.push(says(`The key is ${API_KEY} indeed`), says(`${"pad ".repeat(246)}${API_KEY}`));
+    await chat.start();
+    const client = clientOf(site);
+    for (const question of ["One", "Two"]) await ran(client, question);
+    expect(await found(client, { search: '"key is" indeed' })).toEqual(["One"]);
+    for (const search of [`"key is ${API_KEY[0]}"`, API_KEY.slice(0, 8)])
+      expect([await found(client, { search }), (await client.getStats({ search })).stats.runs], search).toEqual([
+        [],
+        0,
+      ]);
+  });
+
   test("forks and imports are indexed too, and a finding is a filter", async ({ chat, site }) => {
     chat.model.queue.push(calls("read_file", { path: "gone" }), says("Made up."));
     await chat.start();

@@ -6,7 +6,7 @@ import { test } from "../support/contract.ts";
 import { clientOf, forked, tokenOf } from "../support/debug.ts";
 import { containing } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
-import { API_KEY, echo, latch, says, slowly } from "../support/model.ts";
+import { API_KEY, echo, latch, picturesOf, says, slowly } from "../support/model.ts";
 
 const PICTURE = { name: "a.png", url: "data:image/png;base64,AAAA" };
 
@@ -47,7 +47,7 @@ describe.concurrent("the playground's routes", () => {
         "Item 1 is not",
       ],
       [() => api.ask(id, { text: "x", replaces: "msg-none" }), "msg-none names no exchange"],
-      [() => api.editAnswer(id, first.id, "b", "x"), "names no exchange"],
+      [() => api.editAnswer(id, first.id, "b", "x"), "no such answer"],
       [() => api.getImage(id, first.id, 0), "No such image"],
     ])
       await expect(refused(), words).rejects.toThrow(words);
@@ -127,7 +127,7 @@ describe.concurrent("a playground's conversation", () => {
     const { id, api, answered } = await conversationOn(site, "chat", { system: "Be odd.", thinking: "low" });
     const { exchange } = await api.ask(id, { text: "Hi" });
     await eventually(() => expect(chat.model.requests).toHaveLength(1));
-    await api.change(id, { settings: {} });
+    await api.change(id, { settings: { system: null, thinking: null } });
     await chat.gateway.kill();
     await chat.restart();
     expect(answersIn([await answered(exchange.id)])).toEqual(["Hello."]);
@@ -263,4 +263,126 @@ describe.concurrent("a playground's conversation", () => {
     expect((await api.getCode(id, "b")).code.curl).toContain("canary-edit");
     expect(placesOf(site, "canary-")).toEqual([]);
   });
+});
+
+describe.concurrent("what a page was shown is not what is stored", () => {
+  test("regenerating, or changing one setting, leaves text that is masked as it was", async ({ chat, site }) => {
+    const token = `ghp_${"a1B2".repeat(9)}`;
+    await chat.start();
+    const { id, api, ask } = await conversationOn(site, "chat", { system: `Like ${token}` });
+    const first = await ask(`Decode ${token}`, { images: [PICTURE] });
+    expect(first.text).toBe("Decode [FILTERED]");
+    await api.change(id, { settings: { temperature: 1 } });
+    await ask(undefined, { replaces: first.id });
+    const body = asked(chat.model)[1];
+    expect([systemOf(body), questionsOf(body), picturesOf(body).length]).toEqual([
+      `Like ${token}`,
+      [containing(`Decode ${token}`)],
+      1,
+    ]);
+  });
+
+  test("once traces have expired, a stopped turn is still stopped, and a task's result can still be removed", async ({
+    chat,
+    site,
+  }) => {
+    chat.model.script = (body) =>
+      isTask(body) ? says("Forty-two.") : questionsOf(body).at(-1) === "Slow" ? says("No.", latch()) : obedient(body);
+    await chat.start({ debug: { trace_retention_days: 1 } });
+    const { id, api, ask, answered, exchanges } = await conversationOn(site, "agent");
+    const { exchange: slow } = await api.ask(id, { text: "Slow" });
+    await eventually(() => expect(chat.model.requests).toHaveLength(1));
+    await api.stop(id);
+    await answered(slow.id);
+    await ask(order("spawn", { task: "Work it out" }));
+    await eventually(async () => expect(answersIn(await exchanges())[2]).toContain("Forty-two."));
+    await chat.gateway.kill("SIGTERM");
+    site.query("UPDATE runs SET ended_at = 1");
+    await chat.restart();
+    await eventually(() => expect(site.query("SELECT 1 FROM runs")).toEqual([]));
+    expect(await exchanges()).toMatchObject([
+      { replies: [{ status: "cancelled", answer: null }] },
+      {},
+      { trigger: "result" },
+    ]);
+    await expect(api.editAnswer(id, slow.id, "a", "Made up")).rejects.toMatchObject({ status: 409 });
+    await ask("Afresh", { replaces: slow.id });
+    expect(questionsOf(asked(chat.model).at(-1))).toEqual(["Afresh"]);
+  });
+
+  test("replacing a question stops its background task, and deleting a conversation takes its own text off the disk", async ({
+    chat,
+    site,
+  }) => {
+    chat.model.script = (body) => (isTask(body) ? says("Late.", latch()) : obedient(body));
+    await chat.start();
+    const { id, client, api, ask } = await conversationOn(site, "agent");
+    await ask("Never mind", { replaces: (await ask(order("spawn", { task: "Work it out" }))).id });
+    expect((await client.listRuns({ trigger: "task" })).runs).toMatchObject([{ status: "cancelled" }]);
+    await api.change(id, { title: "canary-title", settings: { system: "canary-unsent" } });
+    await api.delete(id);
+    expect(site.query("SELECT 1 FROM chunks WHERE CAST(data AS TEXT) LIKE '%canary-%'")).toEqual([]);
+  });
+});
+
+describe.concurrent("exported code", () => {
+  const bodyIn = ({ curl }) => JSON.parse(/<<'JSON'\n(.*)\nJSON\n$/s.exec(curl)[1]);
+
+  test("is the last request: with its failed call, its picture, the routed model, and a question that was refused", async ({
+    chat,
+    site,
+  }) => {
+    // By chance, part of it looks like a token.
+    const url = `data:image/png;base64,${"A".repeat(5000)}/AIza${"B".repeat(34)}+AAAAAAA`;
+    chat.model.script = obedient;
+    await chat.start({ models: ["light"], defaults: { routing: { enabled: true, light_model: "light" } } });
+    const { id, api, ask } = await conversationOn(site, "agent");
+    for (const [text, more, reply] of [
+      [order("read_file", { path: "gone" })],
+      ["Rude", {}, { status: 400 }],
+      ["Look", { images: [{ name: "a.png", url }] }],
+    ]) {
+      if (reply) chat.model.queue.push(reply);
+      await ask(text, more);
+      expect(bodyIn((await api.getCode(id)).code), text).toEqual(asked(chat.model).at(-1));
+    }
+    expect([asked(chat.model)[0].model, JSON.stringify(asked(chat.model).at(-1))]).toEqual([
+      "light",
+      containing("/AIza"),
+    ]);
+  });
+
+  test("reads the vendor's variable only for the vendor's own service, and each custom header from its own", async ({
+    chat,
+    site,
+  }) => {
+    const vendor = { model_name: "vendor", model: "openai/gpt-5.4", api_keys: [API_KEY] };
+    const local = {
+      ...vendor,
+      model_name: "test",
+      api_base: chat.model.url,
+      custom_headers: { "x-api-key": "another-dummy-secret" },
+    };
+    await chat.start({ model_list: [local, vendor] });
+    const { id, api, ask } = await conversationOn(site, "chat");
+    await ask("Hi");
+    expect((await api.getCode(id)).code.variables).toEqual(["MODEL_API_KEY", "HEADER_X_API_KEY"]);
+    // Only written. Nothing is sent to it.
+    await api.change(id, { settings: { model: "vendor" } });
+    expect((await api.getCode(id)).code).toMatchObject({
+      variables: ["OPENAI_API_KEY"],
+      curl: containing("https://api.openai.com/v1/"),
+    });
+  });
+});
+
+test("the failure lab costs nothing, so a cost limit does not stop it", async ({ chat, site }) => {
+  await chat.start({
+    model: { price: { input: 1000, output: 0 } },
+    defaults: { max_cost_usd: { per_chat_per_day: 0.01 } },
+  });
+  const client = clientOf(site);
+  await client.waitForRun((await client.createRun({ message: "Hi" })).run.runId);
+  const { run } = await client.waitForRun((await client.breakRun("tool_loop")).run.runId);
+  expect(run.findings).toMatchObject([{ code: "tool_loop" }]);
 });

@@ -40,7 +40,7 @@ export function ExchangeView({ exchange, later, playground }: Props): JSX.Elemen
   const locked = Boolean(readOnly) || thread.busy;
   const typed = trigger === "message" && text !== null;
   const close = (): void => setDoing(undefined);
-  const askAgain = (words = text ?? ""): Promise<void> => playground.ask({ text: words, replaces: id });
+  const askAgain = (words?: string): Promise<void> => playground.ask({ text: words, replaces: id });
   const loss = `The ${counted(later, "later exchange")} will go.`;
 
   return (
@@ -98,7 +98,11 @@ export function ExchangeView({ exchange, later, playground }: Props): JSX.Elemen
             draft={thread.drafts.get(reply.run?.runId ?? "")?.text}
             named={replies.length > 1}
             locked={locked}
-            onEdit={(answer) => playground.change((own) => api.playground.editAnswer(own, id, reply.side, answer))}
+            onEdit={
+              trigger === "job"
+                ? undefined
+                : (answer) => playground.change((own) => api.playground.editAnswer(own, id, reply.side, answer))
+            }
           />
         ))}
       </div>

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { PlaygroundMode, PlaygroundSettings } from "../../client/playground-types.ts";
+import type { PlaygroundMode } from "../../client/playground-types.ts";
 import { useCommands, useEscape } from "../shell/commands.tsx";
 import { pathOf, useRoute, useTitle } from "../shell/router.tsx";
 import { useSession } from "../shell/session.tsx";
@@ -12,7 +12,7 @@ import { Inspector } from "./inspector/panel.tsx";
 import { ModelChoice, Settings } from "./settings.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { Thread } from "./thread.tsx";
-import { titleOf, usePlayground } from "./use-playground.ts";
+import { type SettingChanges, titleOf, usePlayground } from "./use-playground.ts";
 
 const quoted = (text: string): string => `${text.trim().replace(/^/gm, "> ")}\n\n`;
 
@@ -28,7 +28,7 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
   const other = mode === "chat" ? "agent" : "chat";
 
   const attempt = (work: Promise<unknown>): unknown => work.then(() => setError(undefined), setError);
-  const configure = (changes: PlaygroundSettings): unknown => attempt(playground.configure(changes));
+  const configure = (changes: SettingChanges): unknown => attempt(playground.configure(changes));
   const create = (): unknown => attempt(playground.create().then(focusComposer));
   const stop = (): unknown => id && attempt(api.playground.stop(id));
   const toggle = (key: string, value: string) => (): void =>

@@ -69,7 +69,7 @@ interface Props {
   /** Beside another reply, its model comes first. */
   named: boolean;
   locked: boolean;
-  onEdit(answer: string): Promise<void>;
+  onEdit?(answer: string): Promise<void>;
 }
 
 export function ReplyView({ reply, draft, named, locked, onEdit }: Props): JSX.Element {
@@ -83,7 +83,7 @@ export function ReplyView({ reply, draft, named, locked, onEdit }: Props): JSX.E
       {steps.map((message) => (
         <Step message={message} reply={reply} />
       ))}
-      {editing && (
+      {editing && onEdit && (
         <Editor
           text={answer ?? ""}
           verb="Save"
@@ -96,6 +96,7 @@ export function ReplyView({ reply, draft, named, locked, onEdit }: Props): JSX.E
       {isOpen(reply) && <p class="state busy">{WAITS[status]}</p>}
       {status === "cancelled" && <p class="muted">Stopped.{writing && " What it had written is not kept."}</p>}
       {status === "completed" && answer === null && <p class="muted">The answer is no longer stored.</p>}
+      {status === "failed" && !run && <p class="muted">It has no answer, and its trace is gone.</p>}
       {run?.error && (
         <div class="notice bad" role="alert">
           <Markdown text={run.error.message} />
@@ -107,7 +108,9 @@ export function ReplyView({ reply, draft, named, locked, onEdit }: Props): JSX.E
         {answer && (
           <span class="actions">
             <CopyButton text={answer} />
-            <IconButton icon="edit" label="Edit the answer" disabled={locked} onClick={() => setEditing(true)} />
+            {onEdit && (
+              <IconButton icon="edit" label="Edit the answer" disabled={locked} onClick={() => setEditing(true)} />
+            )}
           </span>
         )}
       </footer>

@@ -2,10 +2,11 @@ import type { JSX } from "preact";
 import type { PlaygroundMode, PlaygroundSettings, ThinkingLevel } from "../../client/playground-types.ts";
 import { useSession } from "../shell/session.tsx";
 import { Select, useDraft } from "../ui/fields.tsx";
+import type { SettingChanges } from "./use-playground.ts";
 
 interface Props {
   settings: PlaygroundSettings;
-  onChange(changes: PlaygroundSettings): void;
+  onChange(changes: SettingChanges): void;
 }
 
 const LEVELS: readonly ThinkingLevel[] = ["off", "low", "medium", "high", "xhigh", "adaptive"];
@@ -22,7 +23,7 @@ export function ModelChoice({ settings: { agentId, model = "", secondModel = "" 
         disabled={disabled}
         value={model}
         options={[["", `${usual || "No model"} (default)`], ...info.models]}
-        onChange={(name) => onChange({ model: name || undefined })}
+        onChange={(name) => onChange({ model: name || null })}
       />
       <Select
         bare
@@ -30,7 +31,7 @@ export function ModelChoice({ settings: { agentId, model = "", secondModel = "" 
         disabled={disabled}
         value={secondModel}
         options={[["", secondModel ? "No second model" : "Compare with…"], ...info.models]}
-        onChange={(name) => onChange({ secondModel: name || undefined })}
+        onChange={(name) => onChange({ secondModel: name || null })}
       />
     </span>
   );
@@ -41,7 +42,7 @@ interface NumberProps {
   value?: number;
   usual: string;
   range: { min: number; max: number; step: number | "any" };
-  onChange(value?: number): void;
+  onChange(value: number | null): void;
 }
 
 function NumberField({ label, value, usual, range, onChange }: NumberProps): JSX.Element {
@@ -56,7 +57,7 @@ function NumberField({ label, value, usual, range, onChange }: NumberProps): JSX
         value={draft}
         onInput={(event) => setDraft(event.currentTarget.value)}
         onChange={({ currentTarget: input }) =>
-          input.reportValidity() && onChange(input.value ? input.valueAsNumber : undefined)
+          input.reportValidity() && onChange(input.value ? input.valueAsNumber : null)
         }
       />
     </label>
@@ -81,7 +82,7 @@ export function Settings({ mode, settings, onChange }: Props & { mode: Playgroun
           }
           value={system}
           onInput={(event) => setSystem(event.currentTarget.value)}
-          onChange={(event) => onChange({ system: event.currentTarget.value || undefined })}
+          onChange={(event) => onChange({ system: event.currentTarget.value || null })}
           // Esc closes the panel, and a field that is taken away is not saved.
           onKeyDown={(event) => event.key === "Escape" && event.currentTarget.blur()}
         />
@@ -112,7 +113,7 @@ export function Settings({ mode, settings, onChange }: Props & { mode: Playgroun
         label="Thinking"
         value={settings.thinking ?? ""}
         options={[["", "As configured"], ...LEVELS]}
-        onChange={(level) => onChange({ thinking: level || undefined })}
+        onChange={(level) => onChange({ thinking: level || null })}
       />
     </fieldset>
   );

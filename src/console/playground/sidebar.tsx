@@ -115,7 +115,7 @@ export function Sidebar({ playground, open, onCreate, onClose }: Props): JSX.Ele
         ))}
       </ul>
       {!info.keepsBodies && (
-        <p class="notice small">This gateway stores no text, so conversations last only until it restarts.</p>
+        <p class="notice small">This gateway stores no text, so a restart empties these conversations.</p>
       )}
     </aside>
   );

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useReducer, useRef } from "preact/hooks";
-import type { Conversation, PlaygroundMode, PlaygroundSettings, Question } from "../../client/playground-types.ts";
+import type { Conversation, ConversationChanges, PlaygroundMode, Question } from "../../client/playground-types.ts";
 import { useLatest } from "../hooks/listener.ts";
 import { useLive } from "../hooks/live.ts";
 import { type Loaded, useLoad } from "../hooks/load.ts";
@@ -7,13 +7,15 @@ import { pathOf, useRoute } from "../shell/router.tsx";
 import { useSession } from "../shell/session.tsx";
 import { ThreadState } from "./thread-state.ts";
 
+export type SettingChanges = ConversationChanges["settings"];
+
 export interface Playground {
   mode: PlaygroundMode;
   thread: ThreadState;
   conversations: Loaded<Conversation[]>;
   lost: boolean;
   create(): Promise<void>;
-  configure(changes: PlaygroundSettings): Promise<void>;
+  configure(changes: SettingChanges): Promise<void>;
   ask(question: Question): Promise<void>;
   /** Does something to the conversation, and resolves once the page shows what came of it. */
   change(work: (id: string) => Promise<unknown>): Promise<void>;
@@ -70,12 +72,7 @@ export function usePlayground(mode: PlaygroundMode, id: string | undefined): Pla
       const unused = thread.conversation && !thread.conversation.title && thread.exchanges.length === 0;
       if (!unused) await open(false);
     },
-    configure: (changes) =>
-      change(async (own) => {
-        const { settings } =
-          (shown.current.id === own && shown.current.conversation) || (await api.get(own)).conversation;
-        await api.change(own, { settings: { ...settings, ...changes } });
-      }),
+    configure: (settings) => change((own) => api.change(own, { settings })),
     ask: (question) => change((own) => api.ask(own, question)),
   };
 }

@@ -2,7 +2,7 @@ import type { Conversation, Side } from "../../client/playground-types.ts";
 import type { InboundFile } from "../../run/messages.ts";
 import { keyHolder, OPERATOR } from "../../run/principal.ts";
 import type { Arrival } from "../../store/inbox.ts";
-import { botOf, keyOf, placeOf } from "../../store/transcripts.ts";
+import { botOf, imageRef, keyOf, placeOf } from "../../store/transcripts.ts";
 import type { Roster } from "../agents/roster.ts";
 
 export interface Typed {
@@ -29,7 +29,10 @@ export function arrivalOf(
     body: {
       text,
       senderName: key ?? OPERATOR.id,
-      files: images.length > 0 ? images : undefined,
+      files:
+        images.length > 0
+          ? images.map((image, index) => ({ ...image, ref: imageRef(id, messageId, index) }))
+          : undefined,
       wishes: {
         ...parameters,
         ...{ noTools: chat, bare: chat },

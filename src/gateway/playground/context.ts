@@ -3,7 +3,6 @@ import type { Conversation, ConversationCode, ConversationContext, Side } from "
 import { shown } from "../../debug/checkpoint-detail.ts";
 import { Refusal } from "../../debug/refusal.ts";
 import { snippetsOf } from "../../debug/snippets.ts";
-import type { ModelRequest } from "../../run/model.ts";
 import { fold, type RunState } from "../../run/state.ts";
 import type { Playgrounds } from "../../store/playgrounds.ts";
 import type { Store } from "../../store/store.ts";
@@ -45,11 +44,12 @@ async function lastRequest(
   id: string,
   side: Side,
   { store, playgrounds }: ContextParts,
-): Promise<{ runId: string; state: RunState } | undefined> {
-  const runId = await playgrounds.lastRun(id, side);
-  const run = runId ? await store.traces.read(runId) : undefined;
+): Promise<{ runId: string; remembered: boolean; state: RunState } | undefined> {
+  const last = await playgrounds.lastRun(id, side);
+  const run = last && (await store.traces.read(last.id));
   const position = run ? run.events.findLastIndex(({ type }) => type === "model.requested") : 0;
-  return run?.whole && position > 0 ? { runId: run.id, state: fold(run.events.slice(0, position)) } : undefined;
+  if (!run?.whole || position <= 0) return undefined;
+  return { runId: run.id, remembered: Boolean(last?.remembered), state: fold(run.events.slice(0, position)) };
 }
 
 export async function contextOf(
@@ -71,15 +71,20 @@ export async function contextOf(
   };
 }
 
+/** The last turn as the model last saw it, behind the history and under the settings as they are now. */
 export async function codeOf(conversation: Conversation, side: Side, parts: ContextParts): Promise<ConversationCode> {
   const next = await nextRun(conversation, side, parts);
-  const whole = requestOf(next);
-  // Most providers refuse a request that ends in an answer, so it asks for the last one again.
-  const messages = whole.messages.slice(0, whole.messages.findLastIndex(({ role }) => role !== "assistant") + 1);
-  if (messages.length === 0) throw new Refusal("impossible", "There is nothing to export yet. Send a message first.");
-  const request: ModelRequest = { ...whole, messages };
-  const draft = await parts.roster.models.draft(next.start.model.name, request).catch((error: unknown) => {
-    throw new Refusal("impossible", messageOf(error));
-  });
+  const last = await lastRequest(conversation.id, side, parts);
+  const messages = last?.state.messages ?? next.history.at(-1)?.slice(0, -1);
+  if (!messages) throw new Refusal("impossible", "There is nothing to export yet. Send a message first.");
+  const history = last?.remembered === false ? next.history : next.history.slice(0, -1);
+  const start = { ...next.start, body: { ...next.start.body, history } };
+  const named = side === "a" ? conversation.settings.model : conversation.settings.secondModel;
+  const { name } = !named && last?.state.start.routing ? last.state.start.model : start.model;
+  const draft = await parts.roster.models
+    .draft(name, requestOf({ ...next, start, history, messages }))
+    .catch((error: unknown) => {
+      throw new Refusal("impossible", messageOf(error));
+    });
   return snippetsOf(draft, parts.masker);
 }

@@ -1,20 +1,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Bus } from "../../bus/bus.ts";
 import { bytesOf, imagesOf } from "../../channels/inline-images.ts";
-import type { Conversation, PlaygroundMode, PlaygroundSettings, Question } from "../../client/playground-types.ts";
-import type { ConversationChanges, PlaygroundControls } from "../../debug/controls.ts";
+import type {
+  Conversation,
+  ConversationChanges,
+  PlaygroundMode,
+  PlaygroundSettings,
+  Question,
+} from "../../client/playground-types.ts";
+import type { PlaygroundControls } from "../../debug/controls.ts";
 import { exchangesOf } from "../../debug/exchanges.ts";
 import { Inspector } from "../../debug/inspector.ts";
 import type { LiveFeed } from "../../debug/live.ts";
 import { Refusal } from "../../debug/refusal.ts";
 import { newId } from "../../run/ids.ts";
-import type { InboundFile } from "../../run/messages.ts";
 import type { Obstacle, Playground } from "../../store/playgrounds.ts";
-import { SIDES } from "../../store/transcripts.ts";
+import { imageRef, SIDES } from "../../store/transcripts.ts";
 import { clip, firstLine } from "../../text/clip.ts";
 import { mapLeaves } from "../../text/json.ts";
 import { expectConfigured } from "../choices.ts";
-import { arrivalOf } from "./arrival.ts";
+import { arrivalOf, type Typed } from "./arrival.ts";
 import { type ContextParts, codeOf, contextOf } from "./context.ts";
 import { News } from "./news.ts";
 
@@ -22,6 +27,11 @@ const MAX_TITLE_LENGTH = 60;
 
 /** How long the runs that are in the way of a change get to stop. */
 const SETTLING = { tries: 200, everyMs: 50 };
+
+const OBSTACLES = {
+  answering: "The last message is still being answered. Wait for it, or stop it.",
+  unanswered: "The history has no such answer to edit.",
+};
 
 /** With no text stored, a restart leaves only a conversation's id and mode. */
 function conversationOf({ id, mode, usedAt, title = "", settings = {} }: Playground<PlaygroundSettings>): Conversation {
@@ -52,9 +62,7 @@ export function playgroundOf(parts: ContextParts & { bus: Bus; feed: LiveFeed })
       if (!result || !("why" in result)) return result;
       if (result.why !== "settling") {
         await get(id);
-        throw result.why === "unknown"
-          ? unknown("exchange", about)
-          : new Refusal("impossible", "The last message is still being answered. Wait for it, or stop it.");
+        throw result.why === "unknown" ? unknown("exchange", about) : new Refusal("impossible", OBSTACLES[result.why]);
       }
       for (const conversation of result.interrupt) await bus.interrupt(conversation);
       for (const conversation of result.wake) await bus.wake(conversation);
@@ -65,28 +73,31 @@ export function playgroundOf(parts: ContextParts & { bus: Bus; feed: LiveFeed })
 
   async function removing(id: string, change: () => Promise<Obstacle | undefined>, about?: string): Promise<void> {
     await carriedOut(id, change, about);
-    await store.upkeep?.dropForgotten();
     news.changed(id);
+    await store.upkeep?.dropForgotten();
+    await playgrounds.sweep();
   }
 
   function checked(changes: ConversationChanges): ConversationChanges {
     const { agentId, model, secondModel } = changes.settings ?? {};
-    expectConfigured(roster, agentId, model, secondModel);
+    expectConfigured(roster, agentId ?? undefined, model ?? undefined, secondModel ?? undefined);
     return mapLeaves(changes, (leaf) => (typeof leaf === "string" ? masker.redact(leaf) : leaf)) as ConversationChanges;
   }
 
-  async function imagesIn(id: string, { images, replaces }: Question): Promise<InboundFile[]> {
-    if (!images) return (replaces && (await playgrounds.images(id, replaces))) || [];
-    const files = imagesOf(images.map(({ name, url }) => ({ filename: masker.redact(name), url })));
+  /** What is not given anew comes from the store, since what a page was shown of it is masked. */
+  async function contentOf(id: string, { text, images, replaces }: Question): Promise<Pick<Typed, "text" | "images">> {
+    const before = replaces ? await playgrounds.question(id, replaces) : undefined;
+    if (replaces && !before && text === undefined) throw unknown("stored question", replaces);
+    const files = images && imagesOf(images.map(({ name, url }) => ({ filename: masker.redact(name), url })));
     if (typeof files === "string") throw new Refusal("invalid", files);
-    return files;
+    return { text: masker.redact(text ?? before?.text ?? ""), images: files ?? before?.images ?? [] };
   }
 
   async function ask(id: string, question: Question, key?: string): Promise<string> {
     const conversation = await get(id);
     const { agentId, model, secondModel } = conversation.settings;
     expectConfigured(roster, agentId, model, secondModel);
-    const typed = { id: newId("msg"), text: masker.redact(question.text), images: await imagesIn(id, question), key };
+    const typed = { id: newId("msg"), key, ...(await contentOf(id, question)) };
     if (!typed.text.trim() && typed.images.length === 0)
       throw new Refusal("invalid", "A message needs text or an image.");
     const arrivals = SIDES.slice(0, secondModel ? 2 : 1).map((side) => arrivalOf(conversation, side, typed, roster));
@@ -106,7 +117,7 @@ export function playgroundOf(parts: ContextParts & { bus: Bus; feed: LiveFeed })
     list: async (mode) => (await playgrounds.list<PlaygroundSettings>(mode)).map(conversationOf),
     async create(mode, changes) {
       const id = newId("chat");
-      await playgrounds.create(id, mode, { title: "", settings: {}, ...checked(changes) });
+      await playgrounds.create(id, mode, checked(changes));
       news.changed(id);
       return get(id);
     },
@@ -123,7 +134,7 @@ export function playgroundOf(parts: ContextParts & { bus: Bus; feed: LiveFeed })
       return exchange;
     },
     async image(id, exchangeId, index) {
-      const { mime, ref } = (await playgrounds.images(id, exchangeId))?.[index] ?? {};
+      const { mime, ref } = (await playgrounds.image(imageRef(id, exchangeId, index))) ?? {};
       if (!mime || !ref) throw new Refusal("unknown", "No such image is stored.");
       return { mime, bytes: bytesOf(ref) };
     },

@@ -45,7 +45,7 @@ export function playgroundRoutes(parts: DebugParts): Route[] {
     }),
     route({
       ...{ method: "patch", path: ONE, operation: "changeConversation", scope: "run" },
-      summary: "Rename it, or replace its settings",
+      summary: "Rename it, or change some of its settings",
       input: schemas.Changes,
       answer: ofConversation,
       handle: async ({ param, input }) => ({ conversation: await playground.change(param("conversation"), input) }),

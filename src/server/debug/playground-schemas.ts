@@ -4,22 +4,28 @@ import { THINKING_LEVELS } from "../../run/model.ts";
 import { DebugRun, type Of, status, TraceCall, TraceMessage, trigger, words } from "./schemas.ts";
 
 const [text, number, flag] = [z.string(), z.number(), z.boolean()];
-const { array, nullable, object, optional } = z;
+const { array, nullable, nullish, object, optional } = z;
 
 export const mode = z.enum(["chat", "agent"]);
 export const side = z.enum(["a", "b"]);
 
-const PlaygroundSettings = z.strictObject({
-  ...{ agentId: optional(words), model: optional(words), secondModel: optional(words), system: optional(text) },
-  temperature: optional(number.check(z.minimum(0), z.maximum(2))),
-  maxTokens: optional(z.int().check(z.minimum(1), z.maximum(10_000_000))),
-  thinking: optional(z.enum(THINKING_LEVELS)),
-}) satisfies Of<Api.PlaygroundSettings>;
+const temperature = number.check(z.minimum(0), z.maximum(2));
+const maxTokens = z.int().check(z.minimum(1), z.maximum(10_000_000));
+const thinking = z.enum(THINKING_LEVELS);
+
+const PlaygroundSettings = z.partial(
+  object({ agentId: text, model: text, secondModel: text, system: text, temperature, maxTokens, thinking }),
+) satisfies Of<Api.PlaygroundSettings>;
 
 export const Changes = z.strictObject({
   title: optional(text.check(z.maxLength(200))),
-  settings: optional(PlaygroundSettings),
-});
+  settings: optional(
+    z.strictObject({
+      ...{ agentId: nullish(words), model: nullish(words), secondModel: nullish(words), system: nullish(text) },
+      ...{ temperature: nullish(temperature), maxTokens: nullish(maxTokens), thinking: nullish(thinking) },
+    }),
+  ),
+}) satisfies Of<Api.ConversationChanges>;
 
 export const Conversation = object({
   ...{ id: text, mode, title: text, settings: PlaygroundSettings, usedAt: number },
@@ -36,7 +42,7 @@ export const Exchange = object({
 }) satisfies Of<Api.Exchange>;
 
 export const Question = z.strictObject({
-  text,
+  text: optional(text),
   images: optional(array(z.strictObject({ name: text.check(z.maxLength(255)), url: text }))),
   replaces: optional(words),
 }) satisfies Of<Api.Question>;

@@ -35,20 +35,20 @@ export function routesOf(parts: DebugParts): Route[] {
       input: schemas.RunQuery,
       answer: z.object({ runs: z.array(schemas.DebugRun), nextCursor: z.nullable(z.string()) }),
       handle: async ({ input: { limit = PAGE, ...filter } }) =>
-        listRuns(await store.catalogue(), inspector, filter, limit),
+        listRuns(await store.catalogue(masker.forms), inspector, filter, limit),
     }),
     route({
       ...{ method: "get", path: "/api/stats", operation: "getStats", scope: "read" },
       summary: "Counts, cost and latency of the runs that the filters select, in all and over time",
       input: schemas.RunSelection,
       answer: z.object({ stats: schemas.RunStats }),
-      handle: async ({ input }) => ({ stats: await statsOf(await store.catalogue(), input) }),
+      handle: async ({ input }) => ({ stats: await statsOf(await store.catalogue(masker.forms), input) }),
     }),
     route({
       ...{ method: "get", path: "/api/facets", operation: "getFacets", scope: "read" },
       summary: "The agents, models and channels that stored runs have",
       answer: z.object({ facets: schemas.RunFacets }),
-      handle: async () => ({ facets: await (await store.catalogue()).facets() }),
+      handle: async () => ({ facets: await (await store.catalogue(masker.forms)).facets() }),
     }),
     route({
       ...{ method: "get", path: "/api/info", operation: "getInfo", scope: "read" },
