@@ -45,6 +45,8 @@ export interface DebugRun {
   question: string | null;
   answer: string | null;
   error: { message: string } | null;
+  /** Such as `answered`, `stopped`, `round_limit` or `replay_refused`. Absent while it is open. */
+  endReason?: string;
   findings: Finding[];
   channel: string;
   chat: string;

@@ -5,6 +5,7 @@ import { PlaygroundPage } from "./playground/page.tsx";
 import { ComparePage } from "./replay/compare.tsx";
 import { CommandsProvider } from "./shell/commands.tsx";
 import { Frame } from "./shell/frame.tsx";
+import { KeptProvider } from "./shell/kept.tsx";
 import { Router, useRoute } from "./shell/router.tsx";
 import { SessionGate } from "./shell/session.tsx";
 import { TracePage } from "./trace/page.tsx";
@@ -45,7 +46,9 @@ export function App(): JSX.Element {
     <SessionGate>
       <Router>
         <CommandsProvider>
-          <Routed />
+          <KeptProvider>
+            <Routed />
+          </KeptProvider>
         </CommandsProvider>
       </Router>
     </SessionGate>

@@ -34,6 +34,7 @@ export function summaryOf(run: RunRecord, findings: Finding[]): DebugRun {
     question: body ? textOf(body.input) : null,
     answer: end?.status === "completed" ? (end.body?.text ?? null) : null,
     error: errorOf(run),
+    endReason: end?.reason,
     findings,
     channel: replyTo.channel,
     chat: replyTo.chat,

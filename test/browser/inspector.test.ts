@@ -12,8 +12,11 @@ test("the inspector shows all of a conversation, as it happens", async ({ chat, 
   const inspector = page.getByRole("complementary", { name: "Inspector" });
   const panel = inspector.getByRole("tabpanel");
   const view = (name) => inspector.getByRole("tab", { name }).click();
-  await ask(page, order("read_file", { path: "gone.txt" }));
   await button(page, "Inspector").click();
+  await view("Prompt");
+  await shows(panel, "Be exact.");
+  await view("Overview");
+  await ask(page, order("read_file", { path: "gone.txt" }));
   await shows(panel, "Messages 4 Model calls 2 Tool calls 1 Tokens in 200 Tokens out 20", /Duration [\d.]+ m?s/);
 
   await view("Events");

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { obedient, order, questionsOf, systemOf, toolsOf } from "../support/agents.ts";
 import { UNSTORED } from "../support/canary.ts";
+import { clientOf } from "../support/debug.ts";
 import { containing } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
 import { echo, latch, picturesOf, says, slowly } from "../support/model.ts";
@@ -160,7 +161,12 @@ test("several images are uploaded or pasted, reach the model, and stay with thei
     );
     box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
   }, PIXEL);
-  await button(page, "Remove unwanted.png").click();
+  await page.locator(".composer").evaluate((form) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File(["x"], "dropped.png", { type: "image/png" }));
+    form.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+  });
+  for (const name of ["unwanted.png", "dropped.png"]) await button(page, `Remove ${name}`).click();
   await page.getByAltText("pasted.png").waitFor();
   await ask(page, "What are these?");
   const sent = Array(2).fill(["image/png", png().buffer]);
@@ -251,4 +257,98 @@ test("with bodies off it works from memory, and says what a restart has taken", 
   await chat.gateway.kill();
   await chat.restart([], UNSTORED);
   await reads(questions(page), ...Array(2).fill("This message is no longer stored."));
+});
+
+/** Holds back the playground's requests of one method, until the returned function is called. */
+async function holding(page, method) {
+  const gate = latch();
+  await page.route("**/api/playground/conversations**", async (route) => {
+    if (route.request().method() === method) await gate.until;
+    await route.continue().catch(() => {});
+  });
+  return gate.open;
+}
+
+test("what is typed stays with its own conversation, however slowly it is saved", async ({ chat, site, open }) => {
+  await chat.start();
+  const api = clientOf(site).playground;
+  const [a, b] = [
+    (await api.create("chat", { title: "A" })).conversation,
+    (await api.create("chat", { title: "B" })).conversation,
+  ];
+  const page = await open(`/playground/chat/${a.id}?settings=open`);
+  const system = page.getByRole("textbox", { name: "System prompt" });
+  const settingsOf = async ({ id }) => (await api.get(id)).conversation.settings;
+  await ask(page, "Hi");
+  await field(page, "Message").fill("Unsent in A");
+
+  const release = await holding(page, "PATCH");
+  await system.fill("One.");
+  await system.blur();
+  await system.pressSequentially(" Two.");
+  release();
+  await eventually(async () => expect((await settingsOf(a)).system).toMatch(/One/));
+  await system.pressSequentially(" Three.");
+  const typed = await system.inputValue();
+  expect(typed.replace(/ /g, "").split(".").sort()).toEqual(["", "One", "Three", "Two"]);
+  await field(page, "Temperature").fill("5");
+  await reads(page.getByRole("alert"), "Not saved. It takes 0 to 2.");
+
+  await conversations(page).getByRole("link", { name: "B" }).click();
+  await reads(page.getByRole("heading", { level: 1 }), "B");
+  expect([await system.inputValue(), await field(page, "Message").inputValue()]).toEqual(["", ""]);
+  await system.fill("For B");
+  await page.goBack();
+  await eventually(async () =>
+    expect([await settingsOf(a), await settingsOf(b)]).toEqual([{ system: typed }, { system: "For B" }]),
+  );
+
+  await page.getByRole("link", { name: "Trace", exact: true }).click();
+  await page.getByRole("link", { name: "Playground", exact: true }).click();
+  await reads(page.getByRole("heading", { level: 1 }), "A");
+  expect(await field(page, "Message").inputValue()).toBe("Unsent in A");
+});
+
+test("a first message goes to a new conversation, and does not pull back someone who has moved on", async ({
+  chat,
+  open,
+}) => {
+  chat.model.script = echo;
+  await chat.start();
+  const page = await open("/playground/chat");
+  await ask(page, "Old");
+  const release = await holding(page, "POST");
+  await button(page, "New conversation").dblclick();
+  await send(page, "New");
+  await page.getByRole("tab", { name: "Agent" }).click();
+  release();
+  await eventually(() => expect(chat.model.requests).toHaveLength(2));
+  expect(questionsOf(lastBody(chat))).toEqual(["New"]);
+  await isAt(page, "/playground/agent");
+  await page.getByRole("tab", { name: "Chat" }).click();
+  await reads(conversations(page), "New", "Old");
+});
+
+test("a reply under way is still there after a look elsewhere, and Esc in an edit closes only that", async ({
+  chat,
+  open,
+}) => {
+  const gate = latch();
+  chat.model.queue.push(slowly("So far ", gate.until, "so good."));
+  await chat.start();
+  const page = await open("/playground/chat");
+  await send(page, "Go");
+  await reads(answers(page), "So far");
+  await button(page, "Stop").dispatchEvent("click", { detail: 2 });
+  await button(page, "New conversation").click();
+  await conversations(page).getByRole("link").click();
+  await reads(answers(page), "So far");
+  gate.open();
+  await reads(answers(page), "So far so good.");
+
+  await button(page, "Edit the question").click();
+  await button(page, "Inspector").click();
+  await field(page, "Edited text").press("Escape");
+  await hasFocus(field(page, "Message"));
+  await isAt(page, containing("inspect=overview"));
 });

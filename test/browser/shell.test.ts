@@ -5,7 +5,7 @@ import { tokenOf } from "../support/debug.ts";
 import { containing } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
 import { rounds, says } from "../support/model.ts";
-import { answers, ask, button, field, hasFocus, isAt, PHONE, ran, reads, region, shows, test } from "./support.ts";
+import { answers, ask, button, field, isAt, PHONE, ran, reads, region, shows, test } from "./support.ts";
 
 test("the link that picoclaw console prints signs in, and its token leaves the address", async ({
   chat,
@@ -125,7 +125,8 @@ test("the palette runs commands from the keyboard, puts recent ones first, and E
   await reads(page.getByRole("dialog").getByRole("option", { selected: true }), "Show or hide the settings recent");
   await page.keyboard.press("Escape");
   await reads(options);
-  await hasFocus(field(page, "Message"));
+  await page.keyboard.type("Typed on");
+  expect(await field(page, "Message").inputValue()).toBe("Typed on");
   await isAt(page, "/playground?settings=open&inspect=overview");
   await page.keyboard.press("Escape");
   await isAt(page, "/playground?settings=open");
@@ -235,7 +236,7 @@ test("on a phone every view fits the screen, and the playground's sidebar is a d
   await button(page, "Conversations").tap();
   await page.getByRole("tab", { name: "Agent" }).tap();
   await button(page, "New conversation").tap();
-  await isAt(page, expect.stringMatching(/^\/playground\/agent\/chat-/));
+  await isAt(page, "/playground/agent");
   await field(page, "Message").fill("Hi");
   await button(page, "Send").tap();
   await reads(answers(page), "Re: Hi");
@@ -254,4 +255,23 @@ test("a page says when the gateway is out of reach, and catches up when it is ba
   await chat.restart();
   await page.getByRole("link", { name: "While it was down" }).waitFor();
   await reads(page.getByRole("status"));
+});
+
+test("a tablet's list has room for the question, and code in a right-to-left answer keeps its order", async ({
+  chat,
+  site,
+  open,
+}) => {
+  chat.model.queue.push(says("שלום `f(1);`\n\n```js\nconst a = f(1);\n```\n\nThen \\(x^2\\)."));
+  await chat.start();
+  await ran(site, "Hi");
+  const page = await open("/traces", { viewport: { width: 768, height: 1000 } });
+  expect((await page.locator("td.topic").boundingBox()).width).toBeGreaterThan(160);
+  await page.getByRole("link", { name: "Hi", exact: true }).click();
+  const answer = page.locator(".dialogue .markdown");
+  await shows(answer, "Then \\(x^2\\).");
+  const directions = await answer
+    .locator("> p, code, pre")
+    .evaluateAll((all) => all.map((each) => getComputedStyle(each).direction));
+  expect(directions).toEqual(["rtl", "ltr", "ltr", "ltr"]);
 });

@@ -215,6 +215,7 @@ test("a replay can use the recorded replies, a prompt from a file, or a tool for
 
   site.write("late.txt", "Here now.");
   await page.getByRole("link", { name: "Try another change" }).click();
+  await field(page, "Model").selectOption("");
   await field(page, "Prompt").selectOption("terse");
   await field(page, "Policy for read_file").selectOption("re_execute");
   await shows(page.getByRole("dialog"), "has its real effects");
@@ -223,4 +224,52 @@ test("a replay can use the recorded replies, a prompt from a file, or a tool for
   expect(chat.model.lastMessages[0].content).toContain("Be terse.");
   await region(page, "Run A").getByRole("link").click();
   await reads(page.getByRole("link", { name: /^fork-/ }), expect.anything(), expect.anything());
+});
+
+test("a comparison pairs the calls that both runs made, whatever lies between them or however they were batched", async ({
+  chat,
+  site,
+  open,
+}) => {
+  const [a, b, c] = ["a", "b", "c"].map((name) => ["exec", { command: `echo ${name}` }]);
+  await chat.start();
+  async function run(...replies) {
+    chat.model.script = rounds(...replies.map((each) => (Array.isArray(each) ? { calls: each } : says(each))));
+    return (await ran(site, "Go")).runId;
+  }
+  const plain = await run([a], [b], "Done.");
+  const page = await open(`/traces/${plain}/compare/${await run([c], [a], [b], "Done.")}`);
+  const marked = page.locator(".differs > summary").filter({ hasText: /^(Tool|Answer)/ });
+  await reads(marked, containing('Not in this run exec {"command":"echo c"}'));
+  await reads(
+    page.getByRole("heading", { level: 2 }),
+    "Given",
+    "Step 0 of B",
+    "Step 0 of A, 1 of B",
+    "Step 1 of A, 2 of B",
+    "Step 2 of A, 3 of B",
+    "Outcome",
+  );
+
+  await page.goto(`/traces/${plain}/compare/${await run([a, b], "Finished.")}`);
+  await reads(marked, containing("Done. completed Finished."));
+  await shows(page.locator("#first-difference"), /^Answer/);
+});
+
+test("a fork that makes a call with no recording leads back to the form as it was left", async ({
+  chat,
+  site,
+  open,
+}) => {
+  await chat.start();
+  const page = await open(`/traces/${(await ran(site, "Hi")).runId}/replay`);
+  chat.model.script = rounds(calls("list_dir", { path: "." }), says("Listed."));
+  await field(page, "Prompt").selectOption({ label: "Instructions that I write" });
+  await page.getByRole("textbox", { name: "Instructions" }).fill("Look first.");
+  await button(page, "Run the fork").click();
+  await page.getByRole("alert").getByRole("link").click();
+  await field(page, "Policy for list_dir").selectOption("re_execute");
+  await button(page, "Run the fork").click();
+  await shows(region(page, "Outcome"), "Listed.");
+  expect(chat.model.lastMessages[0].content).toContain("Look first.");
 });

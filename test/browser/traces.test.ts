@@ -130,6 +130,33 @@ test("it is driven by the keyboard", async ({ chat, site, open }) => {
   await isAt(page, `/traces/${runId}`);
 });
 
+test("coming back from a trace, the list has its filter and its place, and has caught up", async ({
+  chat,
+  site,
+  open,
+}) => {
+  const gate = latch();
+  chat.model.queue.push(says("Late.", gate));
+  await chat.start();
+  chat.say("Slow one");
+  await eventually(() => expect(chat.model.requests).toHaveLength(1));
+  await Promise.all(Array.from({ length: 30 }, (_, index) => ran(site, `Quick ${index}`)));
+  const page = await open("/traces?agentId=main", { viewport: { width: 1280, height: 500 } });
+  await rowOf(page, "Quick").first().waitFor();
+  await page.mouse.wheel(0, 5000);
+  await page.getByRole("link", { name: "Slow one" }).click();
+  gate.open();
+  await shows(page.locator(".heading"), "completed");
+  await ran(site, "A newcomer");
+  await page.locator(".heading").getByRole("link", { name: "Traces" }).click();
+  await isAt(page, "/traces?agentId=main");
+  await shows(rowOf(page, "Slow one"), "completed");
+  await page.keyboard.press("k");
+  await hasFocus(page.locator('[data-row="29"]'));
+  await button(page, "Show newer runs").click();
+  await isInView(page.getByRole("link", { name: "A newcomer" }));
+});
+
 test("with 100,000 runs it draws a window's worth, finds the one, and keeps the reader's place", {
   timeout: 300_000,
 }, async ({ chat, site, open }) => {

@@ -135,7 +135,9 @@ describe.concurrent("a conversation", () => {
     );
   });
 
-  test("free text is stored only in the body store, which only its owner can read", async ({ site }) => {
+  test("free text is stored only in the body store and the search index, which only their owner can read", async ({
+    site,
+  }) => {
     site.model.queue.push({ status: 500, body: { error: "canary" } });
     site.model.script = rounds(calls("read_file", { path: "canary" }, { text: "canary" }), says("canary"));
     await site.configure().gateway();
@@ -143,7 +145,8 @@ describe.concurrent("a conversation", () => {
     await eventually(() => expect(site.query("SELECT status FROM outbox")).toEqual([{ status: "sent" }]));
 
     const tables = site.query("SELECT name FROM sqlite_master WHERE type = 'table' AND name <> 'chunks'");
-    expect(JSON.stringify(tables.map(({ name }) => site.query(`SELECT * FROM ${name}`)))).not.toContain("canary");
+    const holding = tables.filter(({ name }) => JSON.stringify(site.query(`SELECT * FROM ${name}`)).includes("canary"));
+    expect(holding).toEqual([{ name: "run_words" }]);
     const modeOf = (...path) => statSync(join(site.home, "data", ...path)).mode & 0o777;
     expect([modeOf(), modeOf("picoclaw.db"), modeOf("picoclaw.db-wal")]).toEqual([0o700, 0o600, 0o600]);
   });

@@ -30,7 +30,14 @@ async function storeIn(folder, options) {
     const request = JSON.stringify(contents.map((content) => ({ role: "user", content })));
     const start = { prompt: [], tools: [], history: [], input: { role: "user", parts: [] } };
     const events = [
-      { type: "run.started", agentId: "main", trigger: { kind: "message" }, ...WHO, body: start },
+      {
+        type: "run.started",
+        agentId: "main",
+        trigger: { kind: "message" },
+        ...WHO,
+        model: { provider: "p", id: "m" },
+        body: start,
+      },
       { type: "model.requested", body: { request } },
       { type: "run.ended", status: "completed", body: { text: "Done." } },
     ];

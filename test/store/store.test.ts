@@ -31,8 +31,15 @@ const arrival = (messageId, bot = "bot") => ({
 });
 
 const start = {
-  ...{ type: "run.started", at: 1, agentId: "main", trigger: { kind: "message" }, body: { prompt: [] } },
+  ...{
+    type: "run.started",
+    at: 1,
+    agentId: "main",
+    trigger: { kind: "message" },
+    body: { prompt: [], input: { parts: [] } },
+  },
   ...{ principal: { id: "t:1", trust: "member" }, replyTo: { channel: "t", chat: "1" } },
+  model: { provider: "p", id: "m" },
 };
 const started = { run: "run-1", position: 0, event: start, takes: { message: 1 } };
 

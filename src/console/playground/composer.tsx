@@ -1,41 +1,41 @@
 import type { JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
-import type { Question } from "../../client/playground-types.ts";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../hooks/action.ts";
-import { isSubmit, MODIFIER, useLatest } from "../hooks/listener.ts";
+import { isSubmit, MODIFIER } from "../hooks/listener.ts";
 import { useSession } from "../shell/session.tsx";
 import { IconButton } from "../ui/buttons.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Problem } from "../ui/notices.tsx";
-import { type Attached, attach, IMAGE_TYPES } from "./attachments.ts";
+import { attach, IMAGE_TYPES } from "./attachments.ts";
+import type { Playground } from "./use-playground.ts";
 
 const ID = "composer";
 
-export const focusComposer = (): void => document.getElementById(ID)?.focus();
-
-interface Props {
-  text: string;
-  onText(text: string): void;
-  /** An answer is under way. */
-  busy: boolean;
-  onSend(question: Question): Promise<void>;
-  onStop(): void;
+/** On a phone that would bring up the keyboard over what there is to read. */
+export function focusComposer(): void {
+  if (!matchMedia("(pointer: coarse)").matches) document.getElementById(ID)?.focus();
 }
 
-export function Composer({ text, onText, busy, onSend, onStop }: Props): JSX.Element {
+export function Composer({ playground, onStop }: { playground: Playground; onStop(): void }): JSX.Element {
   const { readOnly } = useSession();
-  const [images, setImages] = useState<Attached[]>([]);
+  const { compose, thread } = playground;
+  const { unsent, busy } = thread;
+  const { text, images } = unsent;
   const [refused, setRefused] = useState<unknown>();
   const sending = useAction();
   const picker = useRef<HTMLInputElement>(null);
-  const typed = useLatest(text);
   const ready = !busy && !sending.busy && (text.trim() !== "" || images.length > 0);
+
+  useLayoutEffect(() => {
+    // Not from under someone who is moving through the sidebar's tabs.
+    if (document.activeElement?.getAttribute("role") !== "tab") focusComposer();
+  }, []);
 
   function add(files: FileList | null | undefined, event?: Event): void {
     if (!files?.length) return;
     event?.preventDefault();
     attach([...files], images).then(({ taken, refusals }) => {
-      setImages((before) => [...before, ...taken]);
+      compose({ images: [...unsent.images, ...taken] });
       setRefused(refusals.join(" "));
     }, setRefused);
   }
@@ -43,13 +43,13 @@ export function Composer({ text, onText, busy, onSend, onStop }: Props): JSX.Ele
   async function send(event: Event): Promise<void> {
     event.preventDefault();
     if (!ready) return;
-    onText("");
-    setImages([]);
+    compose({ text: "", images: [] });
     setRefused(undefined);
-    if (await sending.run(() => onSend({ text, images: images.map(({ name, url }) => ({ name, url })) }))) return;
+    focusComposer();
+    if (await sending.run(() => playground.ask({ text, images: images.map(({ name, url }) => ({ name, url })) })))
+      return;
     // It comes back, ahead of whatever has been typed since.
-    onText([text, typed.current].filter(Boolean).join("\n\n"));
-    setImages((since) => [...images, ...since]);
+    compose({ text: [text, unsent.text].filter(Boolean).join("\n\n"), images: [...images, ...unsent.images] });
   }
 
   return (
@@ -69,7 +69,7 @@ export function Composer({ text, onText, busy, onSend, onStop }: Props): JSX.Ele
                 <IconButton
                   icon="close"
                   label={`Remove ${image.name}`}
-                  onClick={() => setImages(images.filter((each) => each !== image))}
+                  onClick={() => compose({ images: images.filter((each) => each !== image) })}
                 />
               </li>
             ))}
@@ -83,7 +83,7 @@ export function Composer({ text, onText, busy, onSend, onStop }: Props): JSX.Ele
           placeholder={readOnly ?? "Write a message"}
           disabled={Boolean(readOnly)}
           value={text}
-          onInput={(event) => onText(event.currentTarget.value)}
+          onInput={(event) => compose({ text: event.currentTarget.value })}
           onKeyDown={(event) => isSubmit(event) && send(event)}
           // Cells of a spreadsheet come as text and as a picture of themselves.
           onPaste={(event) => event.clipboardData?.getData("text/plain") || add(event.clipboardData?.files, event)}
@@ -109,7 +109,13 @@ export function Composer({ text, onText, busy, onSend, onStop }: Props): JSX.Ele
           <span class="grow" />
           <span class="muted small wide-only">{MODIFIER}+Enter sends</span>
           {busy ? (
-            <button key="stop" type="button" disabled={Boolean(readOnly)} onClick={onStop}>
+            <button
+              key="stop"
+              type="button"
+              disabled={Boolean(readOnly)}
+              // The second half of a double click on Send lands here.
+              onClick={(event) => event.detail > 1 || onStop()}
+            >
               <Icon name="stop" /> Stop
             </button>
           ) : (

@@ -2,8 +2,8 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../hooks/action.ts";
 import { isSubmit } from "../hooks/listener.ts";
-import { useEscape } from "../shell/commands.tsx";
 import { Problem } from "../ui/notices.tsx";
+import { focusComposer } from "./composer.tsx";
 
 interface Props {
   text: string;
@@ -19,14 +19,22 @@ export function Editor({ text, verb, effect, onSave, onClose }: Props): JSX.Elem
   const [draft, setDraft] = useState(text);
   const action = useAction();
   const field = useRef<HTMLTextAreaElement>(null);
-  useEscape(onClose);
-  useLayoutEffect(() => field.current?.focus(), []);
+  useLayoutEffect(() => {
+    field.current?.focus();
+    return focusComposer;
+  }, []);
+  function onKeyDown(event: KeyboardEvent): void {
+    if (isSubmit(event)) save(event);
+    if (event.key !== "Escape" || event.isComposing) return;
+    event.stopPropagation();
+    onClose();
+  }
   async function save(event: Event): Promise<void> {
     event.preventDefault();
     if (await action.run(() => onSave(draft))) onClose();
   }
   return (
-    <form class="stack editor" onSubmit={save}>
+    <form class="stack editor" onSubmit={save} onKeyDown={onKeyDown}>
       <textarea
         ref={field}
         rows={3}
@@ -34,7 +42,6 @@ export function Editor({ text, verb, effect, onSave, onClose }: Props): JSX.Elem
         aria-label="Edited text"
         value={draft}
         onInput={(event) => setDraft(event.currentTarget.value)}
-        onKeyDown={(event) => isSubmit(event) && save(event)}
       />
       <Problem error={action.error} />
       <div class="row wrap end">

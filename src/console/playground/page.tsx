@@ -21,15 +21,27 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
   const { query, set, go } = useRoute();
   const playground = usePlayground(mode, id);
   const { thread, conversations } = playground;
-  const { conversation } = thread;
-  const [text, setText] = useState("");
+  const conversation = thread.gone ? undefined : thread.conversation;
+  const { text } = thread.unsent;
   const [drawer, setDrawer] = useState(false);
   const [error, setError] = useState<unknown>();
   const other = mode === "chat" ? "agent" : "chat";
 
-  const attempt = (work: Promise<unknown>): unknown => work.then(() => setError(undefined), setError);
-  const configure = (changes: SettingChanges): unknown => attempt(playground.configure(changes));
-  const create = (): unknown => attempt(playground.create().then(focusComposer));
+  const attempt = (work: Promise<unknown>): Promise<boolean> =>
+    work
+      .then(
+        () => undefined,
+        (thrown: unknown) => thrown,
+      )
+      .then((thrown) => {
+        setError(thrown);
+        return !thrown;
+      });
+  const configure = (changes: SettingChanges): Promise<boolean> => attempt(playground.configure(changes));
+  const create = (): void => {
+    go(pathOf("playground", mode) + location.search);
+    focusComposer();
+  };
   const stop = (): unknown => id && attempt(api.playground.stop(id));
   const toggle = (key: string, value: string) => (): void =>
     set({ [key]: query.has(key) ? undefined : value }, { replace: true });
@@ -39,22 +51,27 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
     toggle("export", "curl"),
   ];
   const write = (more: string): void => {
-    setText(more);
+    playground.compose({ text: more });
     focusComposer();
   };
 
   useTitle(conversation ? titleOf(conversation) : "Playground");
-  useEffect(() => {
-    setDrawer(false);
-    setError(undefined);
-  }, [id]);
+  useEffect(() => setDrawer(false), [id]);
+  useEffect(() => setError(undefined), [thread]);
+  // The prompt and the tools are a conversation's, so there has to be one.
+  const needed = !id && !readOnly && ["prompt", "tools"].includes(query.get("inspect") ?? "");
+  useEffect(() => void (needed && attempt(playground.change(async () => {}))), [needed]);
   useEffect(() => {
     if (conversation && conversation.mode !== mode)
       go(pathOf("playground", conversation.mode, conversation.id), { replace: true });
   }, [conversation]);
   useEscape(() => setDrawer(false), drawer);
-  useEscape(toggleSettings, query.has("settings"));
-  useEscape(toggleInspector, query.has("inspect"));
+  const closing = (close: () => void) => (): void => {
+    close();
+    focusComposer();
+  };
+  useEscape(closing(toggleSettings), query.has("settings"));
+  useEscape(closing(toggleInspector), query.has("inspect"));
   useCommands([
     !readOnly && { label: "New conversation", run: create },
     thread.busy && { label: "Stop the answer", run: stop },
@@ -77,7 +94,7 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
     <div class="playground">
       <Offline lost={playground.lost} />
       <Sidebar playground={playground} open={drawer} onCreate={create} onClose={() => setDrawer(false)} />
-      <div class="chat">
+      <div class="chat" key={thread.key}>
         <header class="row">
           <span class="drawer-button">
             <IconButton icon="menu" label="Conversations" expanded={drawer} onClick={() => setDrawer(!drawer)} />
@@ -92,14 +109,13 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
         </header>
         {query.has("settings") && <Settings mode={mode} settings={conversation?.settings ?? {}} onChange={configure} />}
         <Thread
-          key={id}
           playground={playground}
           onSuggest={write}
           onQuote={(words) => write((text.trim() && `${text.trimEnd()}\n\n`) + quoted(words))}
         />
         <footer class="stack">
           <Problem error={error} />
-          <Composer text={text} onText={setText} busy={thread.busy} onSend={playground.ask} onStop={stop} />
+          {!thread.gone && <Composer playground={playground} onStop={stop} />}
         </footer>
       </div>
       {query.has("inspect") && <Inspector thread={thread} onClose={toggleInspector} />}

@@ -1,12 +1,15 @@
 import type { JSX } from "preact";
 import type { PlaygroundMode, PlaygroundSettings, ThinkingLevel } from "../../client/playground-types.ts";
 import { useSession } from "../shell/session.tsx";
-import { Select, useDraft } from "../ui/fields.tsx";
+import { Select } from "../ui/fields.tsx";
+import { number } from "../ui/format.ts";
 import type { SettingChanges } from "./use-playground.ts";
+import { useSetting } from "./use-setting.ts";
 
 interface Props {
   settings: PlaygroundSettings;
-  onChange(changes: SettingChanges): void;
+  /** Resolves with whether it was saved. */
+  onChange(changes: SettingChanges): Promise<boolean>;
 }
 
 const LEVELS: readonly ThinkingLevel[] = ["off", "low", "medium", "high", "xhigh", "adaptive"];
@@ -42,32 +45,32 @@ interface NumberProps {
   value?: number;
   usual: string;
   range: { min: number; max: number; step: number | "any" };
-  onChange(value: number | null): void;
+  onChange(value: number | null): Promise<boolean>;
 }
 
 function NumberField({ label, value, usual, range, onChange }: NumberProps): JSX.Element {
-  const [draft, setDraft] = useDraft(String(value ?? ""));
+  const { min, max, step } = range;
+  const fits = (typed: string): boolean =>
+    !typed || (Number(typed) >= min && Number(typed) <= max && (step === "any" || Number.isInteger(Number(typed))));
+  const typed = useSetting(String(value ?? ""), (text) => fits(text) && onChange(text ? Number(text) : null));
   return (
     <label class="field">
       {label}
-      <input
-        type="number"
-        {...range}
-        placeholder={usual}
-        value={draft}
-        onInput={(event) => setDraft(event.currentTarget.value)}
-        onChange={({ currentTarget: input }) =>
-          input.reportValidity() && onChange(input.value ? input.valueAsNumber : null)
-        }
-      />
+      <input type="number" aria-label={label} {...range} {...typed} placeholder={usual} />
+      {!fits(typed.value) && (
+        <span role="alert" class="bad-text small">
+          Not saved. It takes {step === 1 && "whole numbers from "}
+          {min} to {number(max)}.
+        </span>
+      )}
     </label>
   );
 }
 
-/** Each field is saved when it is left, and holds from the next message. */
+/** Each holds from the next message. */
 export function Settings({ mode, settings, onChange }: Props & { mode: PlaygroundMode }): JSX.Element {
   const { info, readOnly } = useSession();
-  const [system, setSystem] = useDraft(settings.system ?? "");
+  const system = useSetting(settings.system ?? "", (text) => onChange({ system: text || null }));
   const agents = info.agents.map(({ id }) => id);
   return (
     <fieldset class="settings" aria-label="Settings" disabled={Boolean(readOnly)}>
@@ -80,11 +83,7 @@ export function Settings({ mode, settings, onChange }: Props & { mode: Playgroun
               ? "Replaces the agent's whole prompt. Leave it empty to use that."
               : "Replaces the agent's instructions (AGENT.md). The rest of its prompt stays."
           }
-          value={system}
-          onInput={(event) => setSystem(event.currentTarget.value)}
-          onChange={(event) => onChange({ system: event.currentTarget.value || null })}
-          // Esc closes the panel, and a field that is taken away is not saved.
-          onKeyDown={(event) => event.key === "Escape" && event.currentTarget.blur()}
+          {...system}
         />
       </label>
       {(agents.length > 1 || settings.agentId) && (

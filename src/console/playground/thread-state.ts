@@ -1,9 +1,20 @@
 import type { PlaygroundApi } from "../../client/playground.ts";
-import type { Conversation, Exchange, PlaygroundEvent, Reply } from "../../client/playground-types.ts";
+import type { Conversation, Exchange, PlaygroundEvent, PlaygroundMode, Reply } from "../../client/playground-types.ts";
+import { OcdtError } from "../../client/transport.ts";
 import { coalescing } from "../hooks/load.ts";
+import type { Attached } from "./attachments.ts";
 
 export const isOpen = ({ status }: Reply): boolean =>
   status === "queued" || status === "running" || status === "waiting";
+
+/** Replies that are being written, by run and for all conversations. One that is `over` stays until its record is loaded. */
+export type Drafts = Map<string, { text: string; over?: boolean }>;
+
+/** What is in a conversation's composer. */
+export interface Unsent {
+  text: string;
+  images: Attached[];
+}
 
 /** One conversation as the gateway has it, kept up with its events. */
 export class ThreadState {
@@ -12,8 +23,8 @@ export class ThreadState {
   error?: unknown;
   /** Rises with each load, for whatever is worked out from the conversation elsewhere. */
   revision = 0;
-  /** By run. One that is `over` is shown until the record that replaces it has been loaded. */
-  readonly drafts = new Map<string, { text: string; over?: boolean }>();
+  /** Tells it from the one that was shown before, even while neither has an id. */
+  readonly key = Symbol();
   onChange = (): void => {};
   /** Undefined stands for all. */
   readonly #stale = new Set<string | undefined>();
@@ -21,23 +32,27 @@ export class ThreadState {
 
   constructor(
     private readonly api: PlaygroundApi,
-    readonly id: string | undefined,
+    readonly mode: PlaygroundMode,
+    public id: string | undefined,
+    readonly unsent: Unsent,
+    readonly drafts: Drafts,
   ) {}
 
   get busy(): boolean {
     return this.exchanges.some(({ replies }) => replies.some(isOpen));
   }
 
+  get gone(): boolean {
+    return this.error instanceof OcdtError && this.error.status === 404;
+  }
+
   heard({ conversationId, exchangeId, runId = "", type, text = "" }: PlaygroundEvent): void {
-    if (conversationId !== this.id) return;
-    if (type === "draft") {
-      this.drafts.set(runId, { text });
-      this.onChange();
-      return;
-    }
     const draft = this.drafts.get(runId);
-    if (draft && type.startsWith("model.")) draft.over = true;
-    this.reload(exchangeId);
+    if (type === "draft") this.drafts.set(runId, { text });
+    else if (draft && type.startsWith("model.")) draft.over = true;
+    if (conversationId !== this.id) return;
+    if (type === "draft") this.onChange();
+    else this.reload(exchangeId);
   }
 
   /** Resolves once what the gateway has now is here. */

@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { PlaygroundMode } from "../../client/playground-types.ts";
-import { OcdtError } from "../../client/transport.ts";
 import { Empty, Loading, Problem } from "../ui/notices.tsx";
 import { ExchangeView } from "./exchange.tsx";
 import { QuoteButton } from "./quote.tsx";
@@ -53,10 +52,9 @@ function Welcome({ playground: { mode }, onSuggest }: Props): JSX.Element {
 export function Thread(props: Props): JSX.Element {
   const { playground, onQuote } = props;
   const { thread, mode, lost } = playground;
-  const { exchanges, conversation, error } = thread;
+  const { exchanges, conversation, error, gone } = thread;
   const ref = useRef<HTMLElement>(null);
   const following = useRef(true);
-  const gone = error instanceof OcdtError && error.status === 404;
 
   useLayoutEffect(() => {
     following.current = true;
@@ -88,7 +86,12 @@ export function Thread(props: Props): JSX.Element {
               playground={playground}
             />
           ))}
-          {exchanges.length === 0 && (conversation || !thread.id ? <Welcome {...props} /> : !error && <Loading />)}
+          {exchanges.length === 0 &&
+            (conversation || !thread.id || (thread.revision > 0 && !error) ? (
+              <Welcome {...props} />
+            ) : (
+              !error && <Loading />
+            ))}
           {mode === "agent" && conversation?.settings.secondModel && (
             <p class="notice warn">
               Both models use real tools in one workspace, so whatever is asked for is done twice.

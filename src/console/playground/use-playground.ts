@@ -1,20 +1,22 @@
 import { useLayoutEffect, useMemo, useReducer, useRef } from "preact/hooks";
 import type { Conversation, ConversationChanges, PlaygroundMode, Question } from "../../client/playground-types.ts";
-import { useLatest } from "../hooks/listener.ts";
 import { useLive } from "../hooks/live.ts";
 import { type Loaded, useLoad } from "../hooks/load.ts";
+import { useKept } from "../shell/kept.tsx";
 import { pathOf, useRoute } from "../shell/router.tsx";
 import { useSession } from "../shell/session.tsx";
-import { ThreadState } from "./thread-state.ts";
+import { type Drafts, ThreadState, type Unsent } from "./thread-state.ts";
 
 export type SettingChanges = ConversationChanges["settings"];
 
+/** Its functions stay with the conversation that they were made for, whichever is shown when they are called. */
 export interface Playground {
   mode: PlaygroundMode;
   thread: ThreadState;
   conversations: Loaded<Conversation[]>;
   lost: boolean;
-  create(): Promise<void>;
+  /** Changes what is in the composer. */
+  compose(changes: Partial<Unsent>): void;
   configure(changes: SettingChanges): Promise<void>;
   ask(question: Question): Promise<void>;
   /** Does something to the conversation, and resolves once the page shows what came of it. */
@@ -28,18 +30,29 @@ export function usePlayground(mode: PlaygroundMode, id: string | undefined): Pla
   const { playground: api } = useSession().api;
   const { go } = useRoute();
   const [, redraw] = useReducer((count: number) => count + 1, 0);
-  const thread = useMemo(() => new ThreadState(api, id), [api, id, mode]);
-  const shown = useLatest(thread);
+  const unsent = useKept<Unsent>("unsent");
+  const drafts = useMemo((): Drafts => new Map(), []);
+  const shown = useRef<ThreadState | undefined>(undefined);
+  // The one that has just been given this id stays, and with it all that is being typed.
+  if (shown.current?.mode !== mode || shown.current.id !== id) {
+    const own = unsent.get(id ?? mode) ?? { text: "", images: [] };
+    unsent.set(id ?? mode, own);
+    shown.current = new ThreadState(api, mode, id, own, drafts);
+  }
+  const thread = shown.current;
   const conversations = useLoad(async () => (await api.list(mode)).conversations, [mode]);
   const queue = useRef<Promise<unknown>>(Promise.resolve());
-  const made = useMemo((): { id?: string } => ({ id }), [thread]);
 
   useLayoutEffect(() => {
     thread.onChange = () => redraw(undefined);
     thread.reload();
   }, [thread]);
   const lost = useLive({
-    open: (signal) => api.events(signal),
+    open(signal) {
+      // The gateway begins with those that are under way.
+      drafts.clear();
+      return api.events(signal);
+    },
     catchUp() {
       thread.reload();
       conversations.reload();
@@ -50,17 +63,19 @@ export function usePlayground(mode: PlaygroundMode, id: string | undefined): Pla
     },
   });
 
-  async function open(replace: boolean): Promise<string> {
-    const { conversation } = await api.create(mode);
-    go(pathOf("playground", mode, conversation.id) + location.search, { replace });
-    return conversation.id;
+  async function made(): Promise<string> {
+    const { id: own } = (await api.create(mode)).conversation;
+    thread.id = own;
+    unsent.set(own, thread.unsent).delete(mode);
+    const stillHere = shown.current === thread && location.pathname.startsWith("/playground");
+    if (stillHere) go(pathOf("playground", mode, own) + location.search, { replace: true });
+    return own;
   }
 
   // In order, so that a message goes out with the settings that were changed just before it.
   function change(work: (id: string) => Promise<unknown>): Promise<void> {
     const done = queue.current.then(async () => {
-      made.id ??= await open(true);
-      await work(made.id).finally(() => shown.current.reload());
+      await work(thread.id ?? (await made())).finally(() => thread.reload());
     });
     queue.current = done.catch(() => {});
     return done;
@@ -68,9 +83,9 @@ export function usePlayground(mode: PlaygroundMode, id: string | undefined): Pla
 
   return {
     ...{ mode, thread, conversations, lost, change },
-    async create() {
-      const unused = thread.conversation && !thread.conversation.title && thread.exchanges.length === 0;
-      if (!unused) await open(false);
+    compose(changes) {
+      Object.assign(thread.unsent, changes);
+      redraw(undefined);
     },
     configure: (settings) => change((own) => api.change(own, { settings })),
     ask: (question) => change((own) => api.ask(own, question)),

@@ -1,4 +1,5 @@
-import type { RunDiff, Trace, TraceCall } from "../../client/types.ts";
+import { diffArrays } from "diff";
+import type { RunDiff, ToolCallDiff, Trace, TraceCall } from "../../client/types.ts";
 import { indented } from "../ui/code.tsx";
 import { attemptState, excerpt, size, stateOf } from "../ui/format.ts";
 
@@ -13,7 +14,7 @@ export interface Cell {
 export interface Line {
   /** `Given`, a step, or `Outcome`. */
   group: string;
-  step?: number;
+  calls?: Paired;
   label: string;
   a?: Cell;
   b?: Cell;
@@ -25,8 +26,8 @@ type Pair = readonly [Trace, Trace];
 const stored = (text: string | null, bytes: number | null): string =>
   text === null ? `(${size(bytes)}, not stored)` : indented(text);
 
-function line(group: string, label: string, [a, b]: (Cell | undefined)[], step?: number): Line {
-  return { group, step, label, a, b, differs: JSON.stringify(a) !== JSON.stringify(b) };
+function line(group: string, label: string, [a, b]: (Cell | undefined)[]): Line {
+  return { group, label, a, b, differs: JSON.stringify(a) !== JSON.stringify(b) };
 }
 
 const textCell = (name: string, text: string): Cell => ({ title: excerpt(text, 120), texts: { [name]: text } });
@@ -85,20 +86,74 @@ function callCell(call: TraceCall | undefined, { run }: Trace): Cell | undefined
   };
 }
 
-function stepLines(traces: Pair, diff: RunDiff, step: number): Line[] {
-  const group = `Step ${step}`;
-  const [ofA = [], ofB = []] = traces.map(({ calls }) => calls.filter((call) => call.step === step));
-  const calls = (ofA.length > ofB.length ? ofA : ofB).map((_, place): Line => {
-    const [a, b] = [ofA[place], ofB[place]];
-    const aligned = line(group, "Tool", [callCell(a, traces[0]), callCell(b, traces[1])], step);
-    const index = a ? traces[0].calls.indexOf(a) : -1;
-    // Where the gateway has compared the same two, it knows better: the order of keys makes no difference.
-    return b && traces[1].calls[index] === b
-      ? { ...aligned, differs: diff.toolCallDiffs.some((each) => each.index === index) }
-      : aligned;
-  });
-  const replies = traces.map((trace) => replyCell(trace, step));
-  return [line(group, "Model", replies, step), ...calls];
+type Paired = [a?: TraceCall, b?: TraceCall];
+
+/** The gateway compares calls by their place, and knows that the order of keys makes no difference. */
+function verdictOn(
+  [ofA, ofB]: Pair,
+  diff: RunDiff,
+  a: TraceCall,
+  b: TraceCall,
+): ToolCallDiff["reason"] | "same" | undefined {
+  const index = ofA.calls.indexOf(a);
+  if (ofB.calls[index] !== b) return undefined;
+  return diff.toolCallDiffs.find((each) => each.index === index)?.reason ?? "same";
+}
+
+/** Pairs the calls that both made, so that one more in either run does not put all after it out of step. */
+function pairedCalls(traces: Pair, diff: RunDiff): Paired[] {
+  const [restA, restB] = [[...traces[0].calls], [...traces[1].calls]];
+  const comparator = (a: TraceCall, b: TraceCall): boolean =>
+    ["same", "result differs"].includes(verdictOn(traces, diff, a, b) ?? "") ||
+    (a.name === b.name && a.arguments === b.arguments && a.argumentsBytes === b.argumentsBytes);
+  const pairs: Paired[] = [];
+  let [onlyA, onlyB]: [TraceCall[], TraceCall[]] = [[], []];
+  function settle(): void {
+    for (const place of (onlyA.length > onlyB.length ? onlyA : onlyB).keys()) pairs.push([onlyA[place], onlyB[place]]);
+    [onlyA, onlyB] = [[], []];
+  }
+  for (const { added, removed, count } of diffArrays([...restA], [...restB], { comparator })) {
+    if (added) onlyB = restB.splice(0, count);
+    else if (removed) onlyA = restA.splice(0, count);
+    else {
+      settle();
+      for (const call of restA.splice(0, count)) pairs.push([call, restB.shift()]);
+    }
+  }
+  settle();
+  return pairs;
+}
+
+function groupOf([a, b]: (number | undefined)[]): string {
+  if (a === b) return `Step ${a}`;
+  return `Step ${[a !== undefined && `${a} of A`, b !== undefined && `${b} of B`].filter(Boolean).join(", ")}`;
+}
+
+/** Each call, behind the reply that asked for it, and at the end the replies that asked for none. */
+function doings(traces: Pair, diff: RunDiff): Line[] {
+  const lines: Line[] = [];
+  let begun: (number | undefined)[] = [];
+  for (const calls of pairedCalls(traces, diff)) {
+    const steps = calls.map((call) => call?.step);
+    const opens = steps.map((step, side) => (step !== begun[side] ? step : undefined));
+    const fresh = opens.some((step) => step !== undefined);
+    const group = fresh ? groupOf(steps) : (lines.at(-1)?.group ?? "");
+    const replies = traces.map((trace, side) => {
+      const step = opens[side];
+      return step !== undefined ? replyCell(trace, step) : calls[side] && { title: "In the reply above", texts: {} };
+    });
+    if (fresh) lines.push(line(group, "Model", replies));
+    begun = steps.map((step, side) => step ?? begun[side]);
+    const [a, b] = calls;
+    const verdict = a && b && verdictOn(traces, diff, a, b);
+    const own = line(group, "Tool", [callCell(a, traces[0]), callCell(b, traces[1])]);
+    lines.push({ ...own, calls, differs: verdict ? verdict !== "same" : own.differs });
+  }
+  const lasts = traces.map(({ attempts }, side) =>
+    attempts.at(-1)?.step === begun[side] ? undefined : attempts.at(-1)?.step,
+  );
+  const replies = traces.map((trace, side) => (lasts[side] === undefined ? undefined : replyCell(trace, lasts[side])));
+  return replies.some(Boolean) ? [...lines, line(groupOf(lasts), "Model", replies)] : lines;
 }
 
 function outcomeCell({ run: { status, answer, error, hasBodies } }: Trace): Cell {
@@ -106,21 +161,12 @@ function outcomeCell({ run: { status, answer, error, hasBodies } }: Trace): Cell
   return { ...textCell("Text", text), state: status };
 }
 
-/** The two runs, step beside step, and the line at which they part. What they were given is only the cause of that. */
+/** The two runs, call beside call, and the line at which they part. What they were given is only the cause of that. */
 export function aligned(traces: Pair, diff: RunDiff): { lines: Line[]; first?: Line } {
-  const steps = [...new Set(traces.flatMap(({ attempts, calls }) => [...attempts, ...calls].map(({ step }) => step)))];
-  const inputs = given(traces, diff);
-  const doings = steps.sort((x, y) => x - y).flatMap((step) => stepLines(traces, diff, step));
+  const [inputs, steps] = [given(traces, diff), doings(traces, diff)];
   const outcome = line("Outcome", "Answer", traces.map(outcomeCell));
-  const parting = diff.firstDivergence;
-  // Two models word their thoughts differently even where they do the same.
-  const decisive = ({ step, label, a, b, differs }: Line): boolean =>
-    step === parting?.step && differs && (label === "Tool" || a?.title !== b?.title || a?.state !== b?.state);
-  const question = inputs.find(
-    ({ label, differs }) => label === "Question" && differs && traces.every(({ run }) => run.hasBodies),
-  );
-  return {
-    lines: [...inputs, ...doings, outcome],
-    first: parting ? (question ?? doings.find(decisive) ?? outcome) : undefined,
-  };
+  const compared = traces.every(({ run }) => run.hasBodies);
+  const question = inputs.find(({ label, differs }) => label === "Question" && differs && compared);
+  const first = question ?? steps.find(({ calls, differs }) => calls && differs) ?? outcome;
+  return { lines: [...inputs, ...steps, outcome], first: diff.firstDivergence ? first : undefined };
 }

@@ -3,6 +3,7 @@ import { useEffect } from "preact/hooks";
 import type { RunDiff, Trace } from "../../client/types.ts";
 import { pathOf, useTitle } from "../shell/router.tsx";
 import { useSession } from "../shell/session.tsx";
+import { useWayBack } from "../shell/way-back.ts";
 import { Timeline } from "../trace/timeline.tsx";
 import { useTraces } from "../trace/use-traces.ts";
 import { Badge, State } from "../ui/badge.tsx";
@@ -127,15 +128,20 @@ export function ComparePage({ a, b }: { a: string; b: string }): JSX.Element {
     },
     (loaded) => [loaded.a, loaded.b],
   );
+  const back = useWayBack().traces;
   useTitle("Comparison");
   if (!value) return <div class="page">{error ? <Problem error={error} retry={reload} /> : <Loading />}</div>;
   const { sourceRunId, sourceCheckpointId } = value.b.run;
+  const again = `${pathOf("traces", sourceRunId ?? a, "replay")}?from=${sourceCheckpointId}`;
+  const stuckAt =
+    value.b.run.endReason === "replay_refused" &&
+    value.b.calls.find(({ outcome, durationMs }) => outcome === "cancelled" && durationMs === null)?.name;
   return (
     <div class="page compare">
       <Offline lost={lost} />
       <header class="heading">
         <p class="row small">
-          <a href="/traces">Traces</a>
+          <a href={back}>Traces</a>
           <span class="muted">/ Comparison</span>
         </p>
         <div class="row wrap">
@@ -143,12 +149,18 @@ export function ComparePage({ a, b }: { a: string; b: string }): JSX.Element {
             {topic(value.a.run)}
           </h1>
           {sourceRunId && (
-            <a class="button" href={`${pathOf("traces", sourceRunId, "replay")}?from=${sourceCheckpointId}`}>
+            <a class="button" href={again}>
               <Icon name="replay" /> Try another change
             </a>
           )}
         </div>
       </header>
+      {sourceRunId && stuckAt && (
+        <p class="notice bad" role="alert">
+          The fork stopped at a call of <code>{stuckAt}</code>, which its policy did not answer.{" "}
+          <a href={`${again}&${new URLSearchParams({ tool: stuckAt })}`}>Write a result for it, or let it run</a>.
+        </p>
+      )}
       <div class="cells runs-compared">
         <span />
         <RunCard name="A" trace={value.a} />

@@ -3,13 +3,14 @@ import { useState } from "preact/hooks";
 import type { Checkpoint, CheckpointType, ForkRequest, Trace } from "../../client/types.ts";
 import { useAction } from "../hooks/action.ts";
 import { isSubmit } from "../hooks/listener.ts";
+import { useKept } from "../shell/kept.tsx";
 import { pathOf, useRoute } from "../shell/router.tsx";
 import { useSession } from "../shell/session.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Select } from "../ui/fields.tsx";
 import { Problem } from "../ui/notices.tsx";
 import { patchTo } from "./patch.ts";
-import { firstPolicies, PolicyFields } from "./policies.tsx";
+import { firstPolicies, type Policies, PolicyFields, withTool } from "./policies.tsx";
 
 /** No model's name and no file's has a NUL. */
 const [CAPTURED, WRITTEN] = ["\0captured", "\0written"];
@@ -27,6 +28,26 @@ function labelOf({ type, step, subject }: Checkpoint): string {
   return subject === undefined ? MOMENTS[type]("") : `Step ${step}, ${MOMENTS[type](subject)}`;
 }
 
+interface Choices {
+  model: string;
+  prompt: string;
+  instructions: string;
+  context: string;
+  policies: Policies;
+}
+
+function firstChoices(trace: Trace, models: readonly string[]): Choices {
+  const { run, routing, prompt, runtimeContext } = trace;
+  return {
+    // Another installation's model is most likely not here.
+    model: run.mode === "imported" && !models.includes(routing.model) ? CAPTURED : "",
+    prompt: "",
+    instructions: prompt.find(({ name }) => name === "instructions")?.text ?? "",
+    context: JSON.stringify(runtimeContext ?? {}, null, 2),
+    policies: firstPolicies(trace),
+  };
+}
+
 interface Props {
   trace: Trace;
   checkpoints: Checkpoint[];
@@ -36,16 +57,17 @@ interface Props {
 
 export function ReplayDialog({ trace, checkpoints, from, onClose }: Props): JSX.Element {
   const { api, info } = useSession();
-  const { go, set } = useRoute();
+  const { go, set, query } = useRoute();
   const action = useAction();
   const { run, runtimeContext } = trace;
-  const [model, setModel] = useState("");
-  const [prompt, setPrompt] = useState("");
-  const [instructions, setInstructions] = useState(
-    trace.prompt.find(({ name }) => name === "instructions")?.text ?? "",
-  );
-  const [context, setContext] = useState(JSON.stringify(runtimeContext ?? {}, null, 2));
-  const [policies, setPolicies] = useState(() => firstPolicies(trace));
+  const kept = useKept<Choices>("replays");
+  const [choices, setChoices] = useState(() => {
+    const before = kept.get(run.runId) ?? firstChoices(trace, info.models);
+    return { ...before, policies: withTool(before.policies, query.get("tool"), trace) };
+  });
+  kept.set(run.runId, choices);
+  const { model, prompt, instructions, context, policies } = choices;
+  const choose = (changes: Partial<Choices>): void => setChoices({ ...choices, ...changes });
   const checkpoint =
     from ?? (checkpoints.find(({ type }) => type === "before_model_call") ?? checkpoints[0])?.checkpointId ?? "";
   const versions = (info.agents.find(({ id }) => id === run.agentId) ?? info.agents[0])?.prompts ?? [];
@@ -92,7 +114,7 @@ export function ReplayDialog({ trace, checkpoints, from, onClose }: Props): JSX.
               [CAPTURED, "The recorded replies, at no cost"],
               ...info.models,
             ]}
-            onChange={setModel}
+            onChange={(name) => choose({ model: name })}
           />
           <Select
             label="Prompt"
@@ -102,7 +124,7 @@ export function ReplayDialog({ trace, checkpoints, from, onClose }: Props): JSX.
               [WRITTEN, "Instructions that I write"],
               ...versions.map((name) => [name, `prompts/${name}.md`] as const),
             ]}
-            onChange={setPrompt}
+            onChange={(version) => choose({ prompt: version })}
           />
         </div>
         {prompt === WRITTEN && (
@@ -113,7 +135,7 @@ export function ReplayDialog({ trace, checkpoints, from, onClose }: Props): JSX.
               rows={7}
               required
               value={instructions}
-              onInput={(event) => setInstructions(event.currentTarget.value)}
+              onInput={(event) => choose({ instructions: event.currentTarget.value })}
             />
           </label>
         )}
@@ -124,10 +146,10 @@ export function ReplayDialog({ trace, checkpoints, from, onClose }: Props): JSX.
             rows={6}
             spellcheck={false}
             value={context}
-            onInput={(event) => setContext(event.currentTarget.value)}
+            onInput={(event) => choose({ context: event.currentTarget.value })}
           />
         </label>
-        <PolicyFields trace={trace} policies={policies} onChange={setPolicies} />
+        <PolicyFields trace={trace} policies={policies} onChange={(chosen) => choose({ policies: chosen })} />
         <Problem error={action.error} />
         <footer class="row end">
           <button type="button" onClick={onClose}>

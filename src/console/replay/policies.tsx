@@ -23,6 +23,12 @@ export function firstPolicies({ tools, calls }: Trace): Policies {
   return new Map(called.map((tool) => [tool, REUSE]));
 }
 
+/** Gives a tool of the run a row of its own. */
+export function withTool(policies: Policies, tool: string | null, { tools }: Trace): Policies {
+  const known = tool !== null && [...tools.offered, ...tools.hidden].includes(tool);
+  return known && !policies.has(tool) ? new Map(policies).set(tool, REUSE) : policies;
+}
+
 export function PolicyFields({
   trace,
   policies,
@@ -78,7 +84,7 @@ export function PolicyFields({
           label="Add a tool"
           value=""
           options={[["", "Give another tool its own policy"], ...unlisted]}
-          onChange={(tool) => onChange(new Map(policies).set(tool, REUSE))}
+          onChange={(tool) => onChange(withTool(policies, tool, trace))}
         />
       )}
       {[...policies.values()].some(({ policy }) => policy === "re_execute") && (

@@ -8,6 +8,7 @@ import { useCommands } from "./commands.tsx";
 import { Palette } from "./palette.tsx";
 import { useRoute } from "./router.tsx";
 import { useSession } from "./session.tsx";
+import { useWayBack } from "./way-back.ts";
 
 const SECTIONS = { traces: "Traces", playground: "Playground", lab: "Failure lab" };
 
@@ -18,6 +19,8 @@ export function Frame({ children }: { children: ComponentChildren }): JSX.Elemen
   const { info, signOut } = useSession();
   const [theme, setTheme] = useStored<Theme>("theme", "system");
   const [palette, setPalette] = useState(false);
+  const { playground } = useWayBack();
+  const addressOf = (section: string): string => (section === "playground" ? playground : `/${section}`);
   const switchTheme = (): void => {
     const systems = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
     setTheme(theme === "system" || theme === systems ? (systems === "dark" ? "light" : "dark") : "system");
@@ -32,7 +35,7 @@ export function Frame({ children }: { children: ComponentChildren }): JSX.Elemen
     setPalette(!palette);
   });
   useCommands([
-    ...Object.entries(SECTIONS).map(([path, name]) => ({ label: `Go to ${name}`, run: () => go(`/${path}`) })),
+    ...Object.entries(SECTIONS).map(([path, name]) => ({ label: `Go to ${name}`, run: () => go(addressOf(path)) })),
     { label: "Show failed runs", run: () => go("/traces?status=failed") },
     { label: "Show runs with findings", run: () => go("/traces?finding=any") },
     { label: "Switch between light and dark", run: switchTheme },
@@ -48,7 +51,7 @@ export function Frame({ children }: { children: ComponentChildren }): JSX.Elemen
         </span>
         <nav aria-label="Sections">
           {Object.entries(SECTIONS).map(([path, name]) => (
-            <a key={path} href={`/${path}`} aria-current={parts[0] === path ? "page" : undefined}>
+            <a key={path} href={addressOf(path)} aria-current={parts[0] === path ? "page" : undefined}>
               {name}
             </a>
           ))}

@@ -18,8 +18,6 @@ interface Session {
   /** Asks again whether the token holds, and what the gateway offers. */
   recheck(): void;
   signOut(): void;
-  /** What a page keeps for when the person comes back to it. */
-  kept: Map<string, unknown>;
 }
 
 const SessionContext = createContext<Session | undefined>(undefined);
@@ -90,7 +88,7 @@ export function SessionGate({ children }: { children: ComponentChildren }): JSX.
 
   const session = useMemo((): Session | undefined => {
     const readOnly = value?.scope === "read" ? "This key has the scope read, and this needs run." : undefined;
-    return value && { api, info: value, readOnly, recheck: reload, signOut: () => save(""), kept: new Map() };
+    return value && { api, info: value, readOnly, recheck: reload, signOut: () => save("") };
   }, [api, JSON.stringify(value)]);
   const refused = error instanceof OcdtError && error.status === 401;
   if (session && !refused) return <SessionContext.Provider value={session}>{children}</SessionContext.Provider>;

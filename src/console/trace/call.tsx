@@ -31,6 +31,7 @@ export function Call({ call, ended, inTrace }: { call: TraceCall; ended: boolean
   const tone = toneOf(state);
   const summary = (
     <>
+      {inTrace && <span title={`Step ${call.step}`} data-step={call.step} />}
       <strong class="mono clip name">{name}</strong>
       <span class="mono muted clip grow">{excerpt(call.arguments ?? "")}</span>
       {call.replayed && <Badge title="Its result was recorded or mocked, and no tool ran.">replayed</Badge>}

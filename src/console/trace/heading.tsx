@@ -1,13 +1,24 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { Trace } from "../../client/types.ts";
+import { counted } from "../../text/amounts.ts";
 import { pathOf } from "../shell/router.tsx";
 import { useSession } from "../shell/session.tsx";
+import { useWayBack } from "../shell/way-back.ts";
 import { Badge, State } from "../ui/badge.tsx";
 import { CopyButton } from "../ui/buttons.tsx";
 import { Facts } from "../ui/facts.tsx";
-import { Jump } from "../ui/fold.tsx";
+import { Fold, Jump } from "../ui/fold.tsx";
 import { duration, excerpt, moment, number, topic, usd } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
+
+const PARTS = {
+  findings: "Findings",
+  prompt: "Prompt",
+  calls: "Calls",
+  steps: "Tokens",
+  raw: "Raw",
+  timeline: "Timeline",
+};
 
 function Relatives({ trace: { run, forkRunIds } }: { trace: Trace }): JSX.Element | null {
   const { runId, parentRunId, sourceRunId } = run;
@@ -32,11 +43,12 @@ function Relatives({ trace: { run, forkRunIds } }: { trace: Trace }): JSX.Elemen
 export function Heading({ trace, children }: { trace: Trace; children: ComponentChildren }): JSX.Element {
   const { run } = trace;
   const { channel, chat, inputTokens, cachedInputTokens, outputTokens } = run;
+  const back = useWayBack().traces;
   const cached = cachedInputTokens > 0 ? ` (${number(cachedInputTokens)} cached)` : "";
   return (
     <header class="heading">
       <p class="row small">
-        <a href="/traces">Traces</a>
+        <a href={back}>Traces</a>
         <span class="muted">/</span>
         <span class="mono muted clip">{run.runId}</span>
         <CopyButton text={run.runId} label="Copy the id" />
@@ -61,13 +73,22 @@ export function Heading({ trace, children }: { trace: Trace; children: Component
           Cost: run.costUsd === null ? "unknown" : usd(run.costUsd),
           Started: moment(run.startedAt),
           Agent: run.agentId,
-          Chat: <a href={`/traces?${new URLSearchParams({ channel, chat })}`}>{excerpt(`${channel}:${chat}`, 40)}</a>,
+          Chat: chat && (
+            <a href={`/traces?${new URLSearchParams({ channel, chat })}`}>{excerpt(`${channel}:${chat}`, 40)}</a>
+          ),
           User: run.user,
           Credential: run.credential,
           Key: run.key,
         }}
       />
       <Relatives trace={trace} />
+      <nav class="row wrap small parts" aria-label="Parts of the trace">
+        {Object.entries({ ...PARTS, ...(run.error && { error: "Error" }) }).map(([id, name]) => (
+          <Jump key={id} to={id}>
+            {name}
+          </Jump>
+        ))}
+      </nav>
     </header>
   );
 }
@@ -94,18 +115,26 @@ export function Conversation({ trace: { run } }: { trace: Trace }): JSX.Element 
   return (
     <section aria-label="Question and answer" class="stack">
       {!run.hasBodies && <WhyNoText />}
-      {run.gaps?.map((gap) => (
-        <p key={gap} class="notice" role="note">
-          {gap}
-        </p>
-      ))}
+      {run.gaps && run.gaps.length > 0 && (
+        <div class="card list">
+          <Fold
+            summary={
+              <span class="muted">It was imported, and its file leaves {counted(run.gaps.length, "thing")} open</span>
+            }
+          >
+            {run.gaps.map((gap) => (
+              <p key={gap}>{gap}</p>
+            ))}
+          </Fold>
+        </div>
+      )}
       {(run.hasBodies || run.error) && (
         <dl class="card dialogue">
           <dt>Question</dt>
           <dd class="verbatim" dir="auto">
             {run.question || topic(run)}
           </dd>
-          <dt>Answer</dt>
+          <dt>Answer {run.answer && <CopyButton text={run.answer} label="Copy the answer" />}</dt>
           <dd>
             {run.answer ? (
               <Markdown text={run.answer} />

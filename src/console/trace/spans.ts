@@ -11,6 +11,7 @@ export interface Span {
   from: number;
   /** Null for a moment, or for something that has not ended. */
   ms: number | null;
+  step?: number;
   depth?: number;
   /** An id within the page, or another page. */
   jump?: string;
@@ -79,7 +80,7 @@ export function spansOf(trace: Trace, checkpoints: readonly Checkpoint[]): Span[
   for (const step of new Set([...attempts, ...calls].map((each) => each.step))) {
     for (const attempt of attempts.filter((each) => each.step === step))
       spans.push({
-        ...{ kind: "model", label: attempt.model, from: attempt.startedAt, ms: attempt.durationMs },
+        ...{ kind: "model", step, label: attempt.model, from: attempt.startedAt, ms: attempt.durationMs },
         state: attemptState(attempt, run.endedAt !== null),
         detail: attempt.error && excerpt(attempt.error, 160),
         jump: `attempt-${attempts.indexOf(attempt)}`,

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useEffect, useReducer } from "preact/hooks";
 import type { Checkpoint, Trace } from "../../client/types.ts";
 import { pathOf } from "../shell/router.tsx";
 import { State, toneOf } from "../ui/badge.tsx";
@@ -6,6 +7,8 @@ import { Jump } from "../ui/fold.tsx";
 import { duration } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { type Span, spansOf } from "./spans.ts";
+
+const TICK_MS = 500;
 
 function Label({ span: { label, jump, href }, linked }: { span: Span; linked: boolean }): JSX.Element {
   if (href)
@@ -33,13 +36,19 @@ interface Props {
 
 export function Timeline({ trace, checkpoints = [], linked = true }: Props): JSX.Element {
   const { runId, startedAt, endedAt } = trace.run;
+  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  // A model that is thinking makes no event.
+  useEffect(() => {
+    const timer = endedAt === null ? setInterval(redraw, TICK_MS) : undefined;
+    return () => clearInterval(timer);
+  }, [endedAt]);
   const spans = spansOf(trace, checkpoints);
   // A message may have waited for hours, and an answer too. To scale, that would leave nothing of the run between them.
   const own = spans.filter(({ kind }) => kind !== "route" && kind !== "delivery");
   const end = Math.max(endedAt ?? Date.now(), ...own.map(({ from, ms }) => from + (ms ?? 0)));
   const percent = (at: number): number => 100 * Math.min(1, Math.max(0, (at - startedAt) / (end - startedAt || 1)));
   return (
-    <section class="timeline" aria-label="Timeline">
+    <section id={linked ? "timeline" : undefined} class="timeline" aria-label="Timeline">
       <h2>
         Timeline <span>{duration(end - startedAt)}</span>
       </h2>
@@ -50,7 +59,7 @@ export function Timeline({ trace, checkpoints = [], linked = true }: Props): JSX
           const [left, right] = [percent(from), percent(tone === "busy" ? end : from + (ms ?? 0))];
           return (
             <li class={`${kind} ${tone}`}>
-              <span class="what" style={{ paddingLeft: `${depth * 12}px` }}>
+              <span class="what" data-step={span.step ?? ""} style={{ paddingLeft: `${depth * 12}px` }}>
                 <span class="kind">{kind}</span>
                 <Label span={span} linked={linked} />
                 {state && tone !== "good" && <State of={state} />}
@@ -61,7 +70,9 @@ export function Timeline({ trace, checkpoints = [], linked = true }: Props): JSX
               <span class="track" aria-hidden="true">
                 <span style={{ left: `min(${left}%, 100% - 3px)`, width: `${right - left}%` }} />
               </span>
-              <span class="muted figure">{ms !== null && duration(ms)}</span>
+              <span class="muted figure">
+                {ms !== null ? duration(ms) : tone === "busy" && duration(Math.max(0, Date.now() - from))}
+              </span>
               {checkpoint ? (
                 <a
                   class="icon-button"

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { RunFacets } from "../../client/types.ts";
 import { useShortcuts } from "../hooks/listener.ts";
 import { useRoute } from "../shell/router.tsx";
 import { IconButton } from "../ui/buttons.tsx";
-import { Select, useDraft } from "../ui/fields.tsx";
+import { Select } from "../ui/fields.tsx";
 import { FINDINGS, moment } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { FILTERING, RANGES } from "./filter.ts";
@@ -15,7 +15,8 @@ const TYPING_MS = 250;
 function Search(): JSX.Element {
   const { query, set } = useRoute();
   const applied = query.get("search") ?? "";
-  const [typed, setTyped] = useDraft(applied);
+  const [typed, setTyped] = useState(applied);
+  useLayoutEffect(() => setTyped(applied), [applied]);
   const input = useRef<HTMLInputElement>(null);
   useShortcuts({ "/": () => input.current?.focus() });
   useEffect(() => {

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useReducer } from "preact/hooks";
+import { useEffect, useLayoutEffect, useReducer } from "preact/hooks";
 import { useListener } from "../hooks/listener.ts";
 import { useLive } from "../hooks/live.ts";
 import { useLoad } from "../hooks/load.ts";
+import { useKept } from "../shell/kept.tsx";
 import { useRoute, useTitle } from "../shell/router.tsx";
 import { useSession } from "../shell/session.tsx";
 import { Empty, Loading, Offline, Problem } from "../ui/notices.tsx";
@@ -23,15 +24,13 @@ const POLL_MS = 30_000;
 
 /** The same list, at the same place, when the person comes back from a trace. */
 function useRunList(query: URLSearchParams): RunList {
-  const { api, kept } = useSession();
+  const { api } = useSession();
+  const kept = useKept<RunList>("list");
   const [, redraw] = useReducer((count: number) => count + 1, 0);
   const key = query.toString();
-  const list = useMemo(() => {
-    const before = kept.get("traces") as { key: string; list: RunList } | undefined;
-    const own = before?.key === key ? before.list : new RunList(api, () => filterOf(query));
-    kept.set("traces", { key, list: own });
-    return own;
-  }, [api, key]);
+  const list = kept.get(key) ?? new RunList(api, () => filterOf(query));
+  kept.clear();
+  kept.set(key, list);
   useLayoutEffect(() => {
     list.onChange = () => redraw(undefined);
     if (list.cursor === undefined) list.more();
@@ -66,23 +65,24 @@ export function TracesPage(): JSX.Element {
   const facets = useLoad(() => list.begun.then(async () => (await api.getFacets()).facets), [], SLOWLY);
   useTitle("Traces");
 
-  function catchUp(): void {
+  function refresh(): void {
     if (scrollY < NEAR_TOP_PX) list.refresh();
+    else list.lookForNewer();
     stats.reload();
+  }
+  function catchUp(): void {
+    refresh();
+    list.updateOpen();
   }
   const lost = useLive({
     open: (signal) => api.events({ signal }),
     catchUp,
     on({ runId, type, status }) {
-      if (type === "run.ended") {
-        list.update(runId);
-        facets.reload();
-      } else if (type !== "run.started" && list.runs.find((run) => run.runId === runId)?.status === status) return;
-      if (scrollY >= NEAR_TOP_PX && !list.stale) {
-        list.stale = true;
-        list.onChange();
-      }
-      catchUp();
+      const listed = list.runs.find((run) => run.runId === runId);
+      if (listed ? listed.status === status : type !== "run.started" && type !== "run.ended") return;
+      if (listed) list.updateOpen();
+      facets.reload();
+      refresh();
     },
   });
   useListener(window, "scroll", () => {

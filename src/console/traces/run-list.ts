@@ -14,9 +14,11 @@ export class RunList {
   cursor?: string | null;
   error?: unknown;
   loading = false;
-  /** Runs have changed since the first page was loaded. */
+  /** Another run has come to the top since the first page was loaded. */
   stale = false;
   scrolledTo = 0;
+  /** The run that had the focus last. */
+  focused?: string;
   onChange = (): void => {};
   /** Rises when the list starts afresh, so that a page that was on its way is dropped. */
   #era = 0;
@@ -62,13 +64,22 @@ export class RunList {
     this.onChange();
   }, REST);
 
-  /** For a run further down that was still open when it was loaded. */
-  async update(id: string): Promise<void> {
-    if (!this.runs.some(({ runId, endedAt }) => runId === id && endedAt === null)) return;
-    const found = await this.api.getRun(id).catch(() => null);
-    this.runs = this.runs.map((run) => (run.runId === id && found ? found.run : run));
+  /** For while the rows must hold still. */
+  readonly lookForNewer = coalescing(async () => {
+    const page = this.stale ? undefined : await this.api.listRuns(this.filter(), 1).catch(() => undefined);
+    const [first] = page?.runs ?? [];
+    this.stale ||= first !== undefined && first.runId !== this.runs[0]?.runId;
     this.onChange();
-  }
+  }, REST);
+
+  /** Loads the runs again that were still open, wherever in the list they are. */
+  readonly updateOpen = coalescing(async () => {
+    for (const open of this.runs.filter(({ endedAt }) => endedAt === null)) {
+      const found = await this.api.getRun(open.runId).catch(() => null);
+      this.runs = this.runs.map((run) => (run === open && found ? found.run : run));
+    }
+    this.onChange();
+  }, REST);
 
   async #load(cursor: string | undefined, take: (runs: DebugRun[], cursor: string | null) => void): Promise<void> {
     try {

@@ -18,6 +18,9 @@ export const SORTS: Readonly<Record<RunSort, string>> = {
 /** Rows that are drawn beyond each edge of the window. */
 const SPARE = 20;
 
+/** By the bar at the top and the table's head. */
+const COVERED_PX = 78;
+
 const TIMES_THE_MEDIAN = 3;
 
 /** Some runs are always above the 95th percentile, so it takes more than that. */
@@ -113,9 +116,13 @@ export function RunTable({ list, stats }: { list: RunList; stats?: RunStats }): 
     if (view.from !== from || view.to !== to || row !== height) setView(view);
   }
   function move(step: number): void {
-    const focused = document.activeElement?.getAttribute("data-row");
-    const next = focused ? Number(focused) + step : from && from + SPARE;
-    body.current?.querySelector<HTMLElement>(`[data-row="${next}"]`)?.focus();
+    const links = [...(body.current?.querySelectorAll("a") ?? [])];
+    const isSeen = (link: Element): boolean => {
+      const { top } = link.getBoundingClientRect();
+      return top > COVERED_PX && top < innerHeight;
+    };
+    const last = links.findIndex((link) => runs[Number(link.dataset.row)]?.runId === list.focused && isSeen(link));
+    (last < 0 ? links.find(isSeen) : (links[last + step] ?? links[last]))?.focus();
   }
 
   useListener(window, "scroll", measure);
@@ -145,7 +152,12 @@ export function RunTable({ list, stats }: { list: RunList; stats?: RunStats }): 
           <Sortable by="cost" />
         </tr>
       </thead>
-      <tbody ref={body}>
+      <tbody
+        ref={body}
+        onFocusIn={({ target }) => {
+          if (target instanceof HTMLElement) list.focused = runs[Number(target.dataset.row)]?.runId;
+        }}
+      >
         {from > 0 && padding(Math.min(from, runs.length))}
         {runs.slice(from, to).map((run, index) => (
           <KeptRow key={run.runId} run={run} index={from + index} stats={stats} />

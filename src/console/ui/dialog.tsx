@@ -16,9 +16,16 @@ export function Dialog({ title, kind, onClose, children }: Props): JSX.Element {
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const dialog = ref.current;
+    const before = document.activeElement;
     dialog?.showModal();
     dialog?.querySelector<HTMLElement>("[data-focus]")?.focus();
-    return () => dialog?.close();
+    return () => {
+      dialog?.close();
+      // Chromium gives a text field its focus back, but no caret.
+      if (!(before instanceof HTMLElement)) return;
+      before.blur();
+      before.focus({ preventScroll: true });
+    };
   }, []);
   return (
     <dialog

@@ -1,5 +1,4 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
 
 interface SelectProps<Value extends string> {
   label: string;
@@ -40,13 +39,6 @@ export function Select<Value extends string>({
       </select>
     </label>
   );
-}
-
-/** What is being typed over `value`, until that changes from outside. */
-export function useDraft(value: string): [string, (draft: string) => void] {
-  const [draft, setDraft] = useState(value);
-  useLayoutEffect(() => setDraft(value), [value]);
-  return [draft, setDraft];
 }
 
 interface TabsProps<Key extends string> {

@@ -43,10 +43,10 @@ function drawn(token: MarkedToken): ComponentChild {
     case "space":
       return null;
     case "paragraph":
-      return <p>{all(token.tokens)}</p>;
+      return <p dir="auto">{all(token.tokens)}</p>;
     case "heading":
       // Below the page's own.
-      return h(`h${Math.min(6, token.depth + 3)}`, null, all(token.tokens));
+      return h(`h${Math.min(6, token.depth + 2)}`, { dir: "auto" }, all(token.tokens));
     case "blockquote":
     case "strong":
     case "em":
@@ -57,12 +57,23 @@ function drawn(token: MarkedToken): ComponentChild {
       return h(token.type, null);
     case "list": {
       const items = token.items.map(({ tokens }) => <li>{all(tokens)}</li>);
-      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
+      return token.ordered ? (
+        <ol dir="auto" start={Number(token.start)}>
+          {items}
+        </ol>
+      ) : (
+        <ul dir="auto">{items}</ul>
+      );
     }
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "code":
-      return <Code text={token.text} label="Code" />;
+      return (
+        <div>
+          {token.lang && <p class="caption clip">{token.lang}</p>}
+          <Code text={token.text} label="Code" />
+        </div>
+      );
     case "codespan":
       return <code>{token.text}</code>;
     case "table":
@@ -73,7 +84,8 @@ function drawn(token: MarkedToken): ComponentChild {
     case "image":
       return link(token.href, `Image: ${token.text || token.href}`, token.raw);
     case "escape":
-      return token.text;
+      // Models put formulas between these, and mean no escape by them.
+      return /[()[\]]/.test(token.text) ? token.raw : token.text;
     case "text":
       return token.tokens ? all(token.tokens) : decodeHTMLStrict(token.raw);
     case "html":
@@ -95,12 +107,5 @@ function parsed(text: string): ComponentChild {
 }
 
 export function Markdown({ text }: { text: string }): JSX.Element {
-  return useMemo(
-    () => (
-      <div class="markdown" dir="auto">
-        {parsed(text)}
-      </div>
-    ),
-    [text],
-  );
+  return useMemo(() => <div class="markdown">{parsed(text)}</div>, [text]);
 }

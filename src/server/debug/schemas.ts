@@ -99,7 +99,7 @@ export const DebugRun = object({
   ...{ question: nullable(text), answer: nullable(text), error: nullable(object({ message: text })) },
   findings: array(Finding),
   ...{ channel: text, chat: text, user: text, credential: nullable(text), key: nullable(text) },
-  ...{ promptVersion: nullable(text), hasBodies: flag, gaps: optional(array(text)) },
+  ...{ promptVersion: nullable(text), hasBodies: flag, endReason: optional(text), gaps: optional(array(text)) },
   ...{ parentRunId: optional(text), sourceRunId: optional(text), sourceCheckpointId: optional(text) },
 }) satisfies Of<Api.DebugRun>;
 

@@ -23,6 +23,7 @@ export function turn(question, rounds, answer, { start, body, usage, reply, end 
   const events = [
     {
       ...{ type: "run.started", at: 0, agentId: "main", model: MODEL, offered: ["exec"], withheld: [] },
+      replyTo: { channel: "t", chat: "1" },
       trigger: { kind: "message" },
       principal: { id: "1", trust: "member" },
       settings: { maxTokens: 8192, maxRounds: 50 },

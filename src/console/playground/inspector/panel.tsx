@@ -135,7 +135,7 @@ export function Inspector({ thread, onClose }: { thread: ThreadState; onClose():
         {conversation ? (
           <Body tab={tab} thread={thread} conversation={conversation} />
         ) : (
-          <p class="muted">Send a message, and this shows all that goes into it.</p>
+          <p class="muted">Nothing has been sent yet.</p>
         )}
       </div>
     </aside>
