@@ -1,6 +1,7 @@
+import { randomUUID } from "node:crypto";
 import type { ConversationCode } from "../client/playground-types.ts";
 import type { Draft } from "../run/model.ts";
-import type { Masker } from "../text/mask.ts";
+import { type Masker, PICTURE } from "../text/mask.ts";
 
 const CARRIES_KEY = /^(authorization|x-api-key|x-goog-api-key)$/i;
 
@@ -113,9 +114,22 @@ except urllib.error.HTTPError as error:
 `;
 }
 
-/** Programs that send the request and print the response as it comes. They need no library. */
+/** Programs that send the request and print the response as it comes. They need no library, and are masked. */
 export function snippetsOf(draft: Draft, masker: Masker): ConversationCode {
-  const call = callOf(draft, masker);
+  // Pictures are megabytes that need neither masking nor quoting, so they are put back last.
+  const pictures: string[] = [];
+  const mark = randomUUID();
+  const body = draft.body.replace(PICTURE, (_, lead: string, data: string) => `${lead}${mark}:${pictures.push(data)}:`);
+  const call = callOf({ ...draft, body }, masker);
+  const written = (write: (call: Call) => string): string =>
+    masker
+      .prose(write(call))
+      .replace(new RegExp(`${mark}:(\\d+):`, "g"), (_, place: string) => pictures[Number(place) - 1] ?? "");
   const variables = [call.url, ...call.headers.map(([, value]) => value)].flatMap(({ variable }) => variable ?? []);
-  return { variables: [...new Set(variables)], curl: curl(call), typescript: typescript(call), python: python(call) };
+  return {
+    variables: [...new Set(variables)],
+    curl: written(curl),
+    typescript: written(typescript),
+    python: written(python),
+  };
 }

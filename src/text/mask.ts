@@ -28,11 +28,11 @@ const VENDOR_TOKENS = new RegExp(
   "g",
 );
 
-/** A picture in a request is passed over whole. Searching it takes seconds, and by chance finds a token in it. */
-const PICTURE_OR_TOKEN = new RegExp(
-  `((?:;base64,|"data": ?")[A-Za-z\\d+/]{4096}[A-Za-z\\d+/]*)|${VENDOR_TOKENS.source}`,
-  "g",
-);
+/** What leads up to a picture in a request, and its base64. */
+export const PICTURE = /(;base64,|"data": ?")([A-Za-z\d+/]{4096}[A-Za-z\d+/]*)/g;
+
+/** A picture is passed over whole. Searching it takes seconds, and by chance finds a token in it. */
+const PICTURE_OR_TOKEN = new RegExp(`${PICTURE.source}|${VENDOR_TOKENS.source}`, "g");
 
 const SECRET_WORD =
   "(?:(?:api|access|secret|private|auth|signing)[-_]?keys?|token|secrets?|passw(?:or)?d|passphrase|(?<![a-z])(?:pass|pwd)|credentials?|authorization|cookie)";
@@ -80,7 +80,7 @@ export class Masker {
 
   /** Also hides well-known token formats. For answers, where `password = "example"` in a code sample must survive. */
   prose(text: string): string {
-    return this.redact(text).replace(PICTURE_OR_TOKEN, (_, picture?: string) => picture ?? MASK);
+    return this.redact(text).replace(PICTURE_OR_TOKEN, (found, lead?: string) => (lead ? found : MASK));
   }
 
   /** Also hides whatever is labelled as a credential. For previews and logs, where hiding too much costs little. */

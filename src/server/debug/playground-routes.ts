@@ -123,7 +123,9 @@ export function playgroundRoutes(parts: DebugParts): Route[] {
       summary: "Programs that send the conversation to its provider, with the key read from the environment",
       input: bySide,
       answer: z.object({ code: schemas.ConversationCode }),
-      handle: async ({ param, input }) => ({ code: await playground.code(param("conversation"), input.side ?? "a") }),
+      // A response of its own, since masking it once more would read every picture three times.
+      handle: async ({ param, input, context }) =>
+        context.json({ code: await playground.code(param("conversation"), input.side ?? "a") }),
     }),
     route({
       ...{ method: "get", path: "/api/playground/events", operation: "playgroundEvents", scope: "read" },
