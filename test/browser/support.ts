@@ -112,6 +112,8 @@ export async function send(page, text) {
 
 /** Sends a message in the playground, and waits until it is answered. */
 export async function ask(page, text) {
+  // Until the conversation has loaded, an earlier question could pass for this one.
+  await page.locator(".exchange, .thread .empty").first().waitFor();
   const before = await questions(page).count();
   await send(page, text);
   await questions(page).nth(before).waitFor();
