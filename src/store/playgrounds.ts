@@ -4,19 +4,19 @@ import { getBody, putBody } from "./bodies.ts";
 import type { Database, Sql } from "./database.ts";
 import { type Arrival, admit, conversationNamed, isBusy } from "./inbox.ts";
 import { setNote } from "./notes.ts";
+import { AT_CHAT, type Obstacle, obstacleToChange, signalStop, withdraw } from "./playground-stops.ts";
 import { removeConversation } from "./removal.ts";
-import { addSignal } from "./signals.ts";
 import { orderSweep, sweepAll } from "./sweep.ts";
 import {
-  dropExchanges,
+  dropLines,
   type Entry,
+  type Extent,
   entriesOf,
   fillGaps,
   keyOf,
+  linesGoing,
   placeOf,
   replaceAnswer,
-  runsGoing,
-  SIDES,
   type Side,
   wholeHistory,
 } from "./transcripts.ts";
@@ -42,10 +42,6 @@ export interface Asked {
   arrivals: Arrival[];
 }
 
-/** Why a change has not been made. While it is `settling`, it will go through once these conversations have been seen to. */
-export type Obstacle =
-  { why: "unknown" | "answering" | "unanswered" } | { why: "settling"; wake: number[]; interrupt: number[] };
-
 interface Row {
   conversation: number;
   id: string;
@@ -53,8 +49,6 @@ interface Row {
   used_at: number;
   body: string;
 }
-
-const AT_CHAT = "SELECT id FROM conversations WHERE channel = ? AND chat = ?";
 
 const rowOf = (sql: Sql, id: string): Promise<Row | undefined> => sql.get("SELECT * FROM playgrounds WHERE id = ?", id);
 
@@ -76,52 +70,23 @@ function changed(
   return { title, settings: Object.fromEntries(merged.filter(([, value]) => value !== null)) };
 }
 
-/** Resolves with their conversations. */
-async function signalStop(
+/** Takes exchanges out of the history, unless something is in the way. `home` is the first side's conversation. */
+async function takeOut(
   sql: Sql,
   id: string,
-  isMeant: (run: { conversation: number; cause: string }) => boolean,
-): Promise<number[]> {
-  const open = await sql.all<{ number: number; conversation: number; cause: string }>(
-    `SELECT number, conversation, cause FROM runs WHERE ended_at IS NULL AND conversation IN (${AT_CHAT})`,
-    ...[PLAYGROUND, id],
-  );
-  const meant = open.filter(isMeant);
-  for (const { number } of meant)
-    if (!(await sql.get("SELECT 1 FROM signals WHERE run = ?", number))) await addSignal(sql, number, { kind: "stop" });
-  return meant.map(({ conversation }) => conversation);
-}
-
-async function withdraw(sql: Sql, id: string): Promise<void> {
-  await sql.run(
-    `UPDATE inbox SET run = 'withdrawn' WHERE run IS NULL AND (errand IS NULL OR bot = 'summaries') AND conversation IN (${AT_CHAT})`,
-    ...[PLAYGROUND, id],
-  );
-}
-
-/**
- * History is changed only while nobody has it in hand. A summary that is under way would bring back what is taken out,
- * and so would the result of a task that one of the `leaving` runs has started.
- */
-async function obstacleToChange(sql: Sql, id: string, leaving: readonly string[] = []): Promise<Obstacle | undefined> {
-  for (const side of SIDES) if (await isBusy(sql, keyOf(id, side))) return { why: "answering" };
-  await withdraw(sql, id);
-  const tasks = await sql.all<{ run: string; child: number }>("SELECT run, child FROM tasks WHERE status = 'running'");
-  const orphans = tasks.flatMap(({ run, child }) => (leaving.includes(run) ? child : []));
-  const stopped = await signalStop(
+  home: number,
+  exchange: string,
+  extent: Extent,
+): Promise<Obstacle | undefined> {
+  const lines = await linesGoing(sql, id, exchange, extent);
+  const obstacle = await obstacleToChange(
     sql,
     id,
-    ({ cause, conversation }) => cause === "summary" || orphans.includes(conversation),
+    lines.flatMap(({ run }) => run ?? []),
   );
-  const interrupt = [...new Set([...stopped, ...orphans])];
-  // A turn orders its summary after its end, and before it gives the lease back.
-  const held = await sql.all<{ id: number }>(
-    "SELECT id FROM conversations WHERE key IN (?, ?) AND lease_owner IS NOT NULL",
-    ...SIDES.map((side) => keyOf(id, side)),
-  );
-  return held.length + interrupt.length > 0
-    ? { why: "settling", wake: held.map((row) => row.id), interrupt }
-    : undefined;
+  if (obstacle || lines.length === 0) return obstacle ?? { why: "unknown" };
+  await dropLines(sql, id, home, lines);
+  return undefined;
 }
 
 /**
@@ -245,11 +210,8 @@ export class Playgrounds {
   /** Resolves with the conversations to wake, once the question is on disk. */
   ask(id: string, { id: exchange, text, images, replaces, arrivals }: Asked): Promise<Obstacle | number[]> {
     return this.#change(id, async (sql, { conversation }) => {
-      const obstacle = replaces
-        ? await obstacleToChange(sql, id, await runsGoing(sql, id, replaces, "onward"))
-        : undefined;
+      const obstacle = replaces ? await takeOut(sql, id, conversation, replaces, "onward") : undefined;
       if (obstacle) return obstacle;
-      if (replaces && !(await dropExchanges(sql, id, conversation, replaces, "onward"))) return { why: "unknown" };
       // A second question would steer the turn that is under way, and have no answer of its own.
       const open = await sql.get(
         `SELECT 1 FROM runs WHERE ended_at IS NULL AND cause = 'message' AND conversation IN (${AT_CHAT})
@@ -285,12 +247,7 @@ export class Playgrounds {
   }
 
   deleteExchange(id: string, exchange: string): Promise<Obstacle | undefined> {
-    return this.#change(id, async (sql, { conversation }) => {
-      const obstacle = await obstacleToChange(sql, id, await runsGoing(sql, id, exchange, "alone"));
-      return (
-        obstacle ?? ((await dropExchanges(sql, id, conversation, exchange, "alone")) ? undefined : { why: "unknown" })
-      );
-    });
+    return this.#change(id, (sql, { conversation }) => takeOut(sql, id, conversation, exchange, "alone"));
   }
 
   editAnswer(id: string, exchange: string, side: Side, answer: string): Promise<Obstacle | undefined> {

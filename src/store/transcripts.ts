@@ -108,28 +108,15 @@ async function turnsToChange(sql: Sql, id: string, line: Line): Promise<Remember
   return turns;
 }
 
-type Extent = "alone" | "onward";
+export type Extent = "alone" | "onward";
 
-async function linesGoing(sql: Sql, id: string, exchange: string, extent: Extent): Promise<Line[]> {
+export async function linesGoing(sql: Sql, id: string, exchange: string, extent: Extent): Promise<Line[]> {
   const lines = await linesOf(sql, id);
   const first = lines.findIndex((line) => line.exchange === exchange);
   return first < 0 ? [] : lines.slice(first).filter((line) => extent === "onward" || line.exchange === exchange);
 }
 
-export async function runsGoing(sql: Sql, id: string, exchange: string, extent: Extent): Promise<string[]> {
-  return (await linesGoing(sql, id, exchange, extent)).flatMap(({ run }) => run ?? []);
-}
-
-/** Resolves with whether there was such an exchange. */
-export async function dropExchanges(
-  sql: Sql,
-  id: string,
-  home: number,
-  exchange: string,
-  extent: Extent,
-): Promise<boolean> {
-  const lines = await linesGoing(sql, id, exchange, extent);
-  if (lines.length === 0) return false;
+export async function dropLines(sql: Sql, id: string, home: number, lines: readonly Line[]): Promise<void> {
   for (const line of lines) {
     for (const { conversation, run } of await turnsToChange(sql, id, line))
       await sql.run("DELETE FROM turns WHERE conversation = ? AND run = ?", conversation, run);
@@ -137,7 +124,6 @@ export async function dropExchanges(
     await sql.run("DELETE FROM questions WHERE conversation = ? AND id = ?", home, line.exchange);
   }
   await orderSweep(sql, home);
-  return true;
 }
 
 /** Stores a turn's text and pictures in `conversation`, each passed through `change`. */

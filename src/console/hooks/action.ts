@@ -5,7 +5,6 @@ export interface Action {
   error?: unknown;
   /** Resolves with whether it went well. A second press while it is busy does nothing. */
   run(work: () => Promise<unknown>): Promise<boolean>;
-  dismiss(): void;
 }
 
 export function useAction(): Action {
@@ -13,7 +12,6 @@ export function useAction(): Action {
   const running = useRef(false);
   return {
     ...state,
-    dismiss: () => setState({ busy: running.current }),
     async run(work) {
       if (running.current) return false;
       running.current = true;

@@ -9,7 +9,7 @@ import { Evidence } from "../trace/sections.tsx";
 import { Timeline } from "../trace/timeline.tsx";
 import { useTraces } from "../trace/use-traces.ts";
 import { FINDINGS } from "../ui/format.ts";
-import { Loading, Offline, Problem } from "../ui/notices.tsx";
+import { Offline, Pending, Problem } from "../ui/notices.tsx";
 
 /** Each as a person would report it, which does not give the cause away. */
 const COMPLAINTS: Readonly<Record<LabCase, [title: string, story: string]>> = {
@@ -104,7 +104,12 @@ function Broken({ runId }: { runId: string }): JSX.Element {
     () => api.getTrace(runId),
     ({ trace }) => [trace],
   );
-  if (!value) return <div class="page">{error ? <Problem error={error} retry={reload} /> : <Loading />}</div>;
+  if (!value)
+    return (
+      <div class="page">
+        <Pending error={error} retry={reload} />
+      </div>
+    );
   const { trace } = value;
   return (
     <div class="page trace">

@@ -1,7 +1,8 @@
-import { useLayoutEffect, useMemo, useReducer, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Conversation, ConversationChanges, PlaygroundMode, Question } from "../../client/playground-types.ts";
 import { useLive } from "../hooks/live.ts";
 import { type Loaded, useLoad } from "../hooks/load.ts";
+import { useRedraw } from "../hooks/redraw.ts";
 import { useKept } from "../shell/kept.tsx";
 import { pathOf, useRoute } from "../shell/router.tsx";
 import { useSession } from "../shell/session.tsx";
@@ -29,7 +30,7 @@ export const titleOf = ({ title }: Conversation): string => title || "New conver
 export function usePlayground(mode: PlaygroundMode, id: string | undefined): Playground {
   const { playground: api } = useSession().api;
   const { go } = useRoute();
-  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  const redraw = useRedraw();
   const unsent = useKept<Unsent>("unsent");
   const drafts = useMemo((): Drafts => new Map(), []);
   const shown = useRef<ThreadState | undefined>(undefined);
@@ -44,7 +45,7 @@ export function usePlayground(mode: PlaygroundMode, id: string | undefined): Pla
   const queue = useRef<Promise<unknown>>(Promise.resolve());
 
   useLayoutEffect(() => {
-    thread.onChange = () => redraw(undefined);
+    thread.onChange = redraw;
     thread.reload();
   }, [thread]);
   const lost = useLive({
@@ -85,7 +86,7 @@ export function usePlayground(mode: PlaygroundMode, id: string | undefined): Pla
     ...{ mode, thread, conversations, lost, change },
     compose(changes) {
       Object.assign(thread.unsent, changes);
-      redraw(undefined);
+      redraw();
     },
     configure: (settings) => change((own) => api.change(own, { settings })),
     ask: (question) => change((own) => api.ask(own, question)),

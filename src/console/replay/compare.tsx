@@ -11,7 +11,7 @@ import { Facts } from "../ui/facts.tsx";
 import { Fold, Jump } from "../ui/fold.tsx";
 import { duration, FINDINGS, number, topic, usd } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
-import { Loading, Offline, Problem } from "../ui/notices.tsx";
+import { Offline, Pending } from "../ui/notices.tsx";
 import { aligned, type Line } from "./align.ts";
 import { MarkedText } from "./marked-text.tsx";
 
@@ -130,7 +130,12 @@ export function ComparePage({ a, b }: { a: string; b: string }): JSX.Element {
   );
   const back = useWayBack().traces;
   useTitle("Comparison");
-  if (!value) return <div class="page">{error ? <Problem error={error} retry={reload} /> : <Loading />}</div>;
+  if (!value)
+    return (
+      <div class="page">
+        <Pending error={error} retry={reload} />
+      </div>
+    );
   const { sourceRunId, sourceCheckpointId } = value.b.run;
   const again = `${pathOf("traces", sourceRunId ?? a, "replay")}?from=${sourceCheckpointId}`;
   const stuckAt =

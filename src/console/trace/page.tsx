@@ -11,7 +11,7 @@ import { download } from "../ui/buttons.tsx";
 import { reveal } from "../ui/fold.tsx";
 import { excerpt, topic } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
-import { Loading, Offline, Problem } from "../ui/notices.tsx";
+import { Offline, Pending, Problem } from "../ui/notices.tsx";
 import { Findings } from "./findings.tsx";
 import { Conversation, Heading } from "./heading.tsx";
 import { Evidence } from "./sections.tsx";
@@ -81,13 +81,7 @@ export function TracePage({ id, replaying }: { id: string; replaying: boolean })
   return (
     <div class="page trace">
       <Offline lost={lost} />
-      {value ? (
-        <Shown {...value[0]} {...value[1]} replaying={replaying} />
-      ) : error ? (
-        <Problem error={error} retry={reload} />
-      ) : (
-        <Loading />
-      )}
+      {value ? <Shown {...value[0]} {...value[1]} replaying={replaying} /> : <Pending error={error} retry={reload} />}
     </div>
   );
 }

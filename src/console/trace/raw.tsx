@@ -6,7 +6,7 @@ import { useSession } from "../shell/session.tsx";
 import { Code } from "../ui/code.tsx";
 import { Tabs } from "../ui/fields.tsx";
 import { size } from "../ui/format.ts";
-import { Loading, Problem } from "../ui/notices.tsx";
+import { Pending } from "../ui/notices.tsx";
 
 /** One attempt's HTTP bodies. They are as large as the whole context, so they load only when shown. */
 export function Raw({ runId, attempt }: { runId: string; attempt: TraceAttempt }): JSX.Element {
@@ -17,7 +17,7 @@ export function Raw({ runId, attempt }: { runId: string; attempt: TraceAttempt }
     () => Promise.all(ids.map(async (id) => (id ? (await api.getCheckpoint(runId, id)).checkpoint : undefined))),
     ids,
   );
-  if (!value) return error ? <Problem error={error} retry={reload} /> : <Loading />;
+  if (!value) return <Pending error={error} retry={reload} />;
   const [asked, answered] = value;
   const body = (label: string, text: string | undefined, otherwise: string): JSX.Element =>
     text === undefined ? (

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
-import { useEffect, useReducer } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import type { Checkpoint, Trace } from "../../client/types.ts";
+import { useRedraw } from "../hooks/redraw.ts";
 import { pathOf } from "../shell/router.tsx";
 import { State, toneOf } from "../ui/badge.tsx";
 import { Jump } from "../ui/fold.tsx";
@@ -36,7 +37,7 @@ interface Props {
 
 export function Timeline({ trace, checkpoints = [], linked = true }: Props): JSX.Element {
   const { runId, startedAt, endedAt } = trace.run;
-  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  const redraw = useRedraw();
   // A model that is thinking makes no event.
   useEffect(() => {
     const timer = endedAt === null ? setInterval(redraw, TICK_MS) : undefined;

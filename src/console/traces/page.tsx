@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
-import { useEffect, useLayoutEffect, useReducer } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import { useListener } from "../hooks/listener.ts";
 import { useLive } from "../hooks/live.ts";
 import { useLoad } from "../hooks/load.ts";
+import { useRedraw } from "../hooks/redraw.ts";
 import { useKept } from "../shell/kept.tsx";
 import { useRoute, useTitle } from "../shell/router.tsx";
 import { useSession } from "../shell/session.tsx";
@@ -26,13 +27,13 @@ const POLL_MS = 30_000;
 function useRunList(query: URLSearchParams): RunList {
   const { api } = useSession();
   const kept = useKept<RunList>("list");
-  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  const redraw = useRedraw();
   const key = query.toString();
   const list = kept.get(key) ?? new RunList(api, () => filterOf(query));
   kept.clear();
   kept.set(key, list);
   useLayoutEffect(() => {
-    list.onChange = () => redraw(undefined);
+    list.onChange = redraw;
     if (list.cursor === undefined) list.more();
     scrollTo(0, list.scrolledTo);
   }, [list]);

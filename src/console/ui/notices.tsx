@@ -36,3 +36,8 @@ export function Offline({ lost }: { lost: boolean }): JSX.Element | null {
     </p>
   );
 }
+
+/** In the place of something that has not loaded. */
+export function Pending({ error, retry }: { error: unknown; retry(): void }): JSX.Element {
+  return error ? <Problem error={error} retry={retry} /> : <Loading />;
+}

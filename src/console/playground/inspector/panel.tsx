@@ -8,7 +8,7 @@ import { useSession } from "../../shell/session.tsx";
 import { Raw } from "../../trace/raw.tsx";
 import { download, IconButton } from "../../ui/buttons.tsx";
 import { Tabs } from "../../ui/fields.tsx";
-import { Loading, Problem } from "../../ui/notices.tsx";
+import { Pending, Problem } from "../../ui/notices.tsx";
 import { useSide } from "../side.tsx";
 import type { ThreadState } from "../thread-state.ts";
 import { messagesOf, Overview, runsOf, ToolEvents, Traces, toolEventsOf } from "./activity.tsx";
@@ -39,7 +39,7 @@ function WithContext({
   const { api } = useSession();
   const { value, error, reload } = useLoad(() => api.playground.getContext(id, side), [id, side], UNHURRIED);
   useEffect(() => void reload(), [revision]);
-  return value ? <View context={value.context} /> : error ? <Problem error={error} retry={reload} /> : <Loading />;
+  return value ? <View context={value.context} /> : <Pending error={error} retry={reload} />;
 }
 
 function LastRequest({ runId, revision }: { runId: string; revision: number }): JSX.Element {
@@ -48,13 +48,7 @@ function LastRequest({ runId, revision }: { runId: string; revision: number }): 
   useEffect(() => void reload(), [revision]);
   const attempt = value?.trace.attempts.at(-1);
   if (attempt) return <Raw runId={runId} attempt={attempt} />;
-  return value ? (
-    <p class="muted">The last turn has asked no model.</p>
-  ) : error ? (
-    <Problem error={error} retry={reload} />
-  ) : (
-    <Loading />
-  );
+  return value ? <p class="muted">The last turn has asked no model.</p> : <Pending error={error} retry={reload} />;
 }
 
 const onSide = (exchanges: readonly Exchange[], side: Side): Exchange[] =>
