@@ -8,7 +8,7 @@ import { Code } from "../ui/code.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Tabs } from "../ui/fields.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { Loading, Problem } from "../ui/notices.tsx";
+import { Pending } from "../ui/notices.tsx";
 import { useSide } from "./side.tsx";
 
 const LANGUAGES = { curl: "curl", typescript: "TypeScript", python: "Python" };
@@ -51,10 +51,8 @@ export function ExportDialog({ conversation, onClose }: { conversation: Conversa
             </p>
             <Code key={language} text={code[language]} label="Program" />
           </>
-        ) : error ? (
-          <Problem error={error} />
         ) : (
-          <Loading />
+          <Pending error={error} />
         )}
       </div>
     </Dialog>

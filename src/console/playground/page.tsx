@@ -27,16 +27,16 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
   const [error, setError] = useState<unknown>();
   const other = mode === "chat" ? "agent" : "chat";
 
-  const attempt = (work: Promise<unknown>): Promise<boolean> =>
-    work
-      .then(
-        () => undefined,
-        (thrown: unknown) => thrown,
-      )
-      .then((thrown) => {
-        setError(thrown);
-        return !thrown;
-      });
+  async function attempt(work: Promise<unknown>): Promise<boolean> {
+    try {
+      await work;
+      setError(undefined);
+      return true;
+    } catch (thrown) {
+      setError(thrown);
+      return false;
+    }
+  }
   const configure = (changes: SettingChanges): Promise<boolean> => attempt(playground.configure(changes));
   const create = (): void => {
     go(pathOf("playground", mode) + location.search);

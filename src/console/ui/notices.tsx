@@ -38,6 +38,6 @@ export function Offline({ lost }: { lost: boolean }): JSX.Element | null {
 }
 
 /** In the place of something that has not loaded. */
-export function Pending({ error, retry }: { error: unknown; retry(): void }): JSX.Element {
+export function Pending({ error, retry }: { error: unknown; retry?(): void }): JSX.Element {
   return error ? <Problem error={error} retry={retry} /> : <Loading />;
 }
