@@ -237,6 +237,8 @@ test("a failed turn shows its error, and a message that cannot be sent is not lo
   await reads(page.getByRole("alert"), containing("Too rude."));
   await button(page, "Regenerate").click();
   await reads(answers(page), "Hello.");
+  // The answer shows a moment before its turn ends.
+  await button(page, "Send").waitFor();
 
   await chat.gateway.kill();
   await send(page, "Worth keeping");
