@@ -12,6 +12,8 @@ import { messageOf } from "../text/errors.ts";
 import { sharedSkills } from "../workspace/skills.ts";
 import { mcpOf } from "./mcp/source.ts";
 import { modelsOf } from "./models.ts";
+import { pluginSupply } from "./plugins/supply.ts";
+import { roleSupply } from "./roles/supply.ts";
 import type { Setup } from "./setup.ts";
 import type { Telemetry } from "./telemetry.ts";
 import { toolsOf } from "./tools.ts";
@@ -28,6 +30,8 @@ interface Plan {
 }
 
 export interface Assembled {
+  /** As it is in force now. */
+  setup: Setup;
   roster: Roster;
   store: Store;
   bus: LocalBus;
@@ -69,6 +73,7 @@ export async function withGateway(
       store,
       tools,
       mcp,
+      supplies: [roleSupply(setup, { models, store, own: tools.own }), pluginSupply(setup, tools.own)],
       remote,
       log: log.for("workspace"),
       workspaceAt: await workspacesOf(setup, { own: tools.own }),
@@ -93,7 +98,7 @@ export async function withGateway(
       views: telemetry ? [...views, telemetry.view] : views,
       flushViews: telemetry?.flush,
     });
-    await use(gateway, { roster, store, bus, telemetry }).finally(() => gateway.stop());
+    await use(gateway, { setup, roster, store, bus, telemetry }).finally(() => gateway.stop());
   } finally {
     await Promise.allSettled(toClose.map((each) => each.close()));
     await store.close();

@@ -52,13 +52,15 @@ export class DebugService {
     });
   }
 
-  async #load(token: string, { roster, store, bus, telemetry }: Assembled): Promise<RequestListener> {
+  async #load(token: string, assembled: Assembled): Promise<RequestListener> {
+    const { roster, store, bus, telemetry } = assembled;
     const { config, masker, log } = this.setup;
     const { host, allow_hosts } = config.debug;
-    const [{ debugApp }, { controlsOf }, { playgroundOf }, playgrounds] = await Promise.all([
+    const [{ debugApp }, { controlsOf }, { playgroundOf }, { servicesOf }, playgrounds] = await Promise.all([
       import("../server/debug/app.ts"),
       import("../gateway/controls.ts"),
       import("../gateway/playground/playground.ts"),
+      import("./services.ts"),
       store.playgrounds(),
     ]);
     const feed = this.#feed;
@@ -72,6 +74,7 @@ export class DebugService {
       keepsBodies: config.debug.persist_prompt_bodies,
       controls: controlsOf({ roster, store, bus, masker, feed, channel: API_CHANNEL }),
       playground: playgroundOf({ roster, store, playgrounds, bus, masker, feed, venue }),
+      services: servicesOf(assembled),
       log: log.for("debug"),
     });
   }

@@ -2,6 +2,7 @@
 import { Command, Option } from "commander";
 import { SCOPES } from "../store/keys.ts";
 import { addMcpCommands } from "./mcp/commands.ts";
+import { addPluginCommands } from "./plugins/commands.ts";
 import { runProgram } from "./program.ts";
 import { VERSION } from "./version.ts";
 import { addWorkspaceCommands } from "./workspace/commands.ts";
@@ -92,6 +93,7 @@ program
   .action(async (flags) => (await import("./config-show.ts")).configShowCommand(flags));
 
 addMcpCommands(program);
+addPluginCommands(program);
 addWorkspaceCommands(program);
 
 const pairing = program.command("pairing").description("let in people who have written to the bot");

@@ -1,4 +1,8 @@
+import { McpApi } from "./mcp.ts";
 import { PlaygroundApi } from "./playground.ts";
+import { PluginsApi } from "./plugins.ts";
+import { RolesApi } from "./roles.ts";
+import { SettingsApi } from "./settings.ts";
 import { OcdtError, query, Transport } from "./transport.ts";
 import type {
   Checkpoint,
@@ -27,6 +31,10 @@ const runPath = (id: string): string => `/api/runs/${encodeURIComponent(id)}`;
 export class DebugApi {
   readonly #transport: Transport;
   readonly playground: PlaygroundApi;
+  readonly roles: RolesApi;
+  readonly plugins: PluginsApi;
+  readonly mcp: McpApi;
+  readonly settings: SettingsApi;
 
   constructor(
     readonly url: string,
@@ -34,6 +42,10 @@ export class DebugApi {
   ) {
     this.#transport = new Transport(url, token);
     this.playground = new PlaygroundApi(this.#transport);
+    this.roles = new RolesApi(this.#transport);
+    this.plugins = new PluginsApi(this.#transport);
+    this.mcp = new McpApi(this.#transport);
+    this.settings = new SettingsApi(this.#transport);
   }
 
   health(): Promise<{ status: "ok" }> {

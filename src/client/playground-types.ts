@@ -24,6 +24,17 @@ export interface Conversation {
   title: string;
   settings: PlaygroundSettings;
   usedAt: number;
+  /** How its newest task stands. Null before the first. */
+  latest: TaskState | null;
+}
+
+export interface TaskState {
+  /** `waiting` is for the person: a question or a request for approval is open. */
+  state: "working" | "waiting" | "finished" | "failed" | "stopped";
+  /** Tells this from any earlier state, the same one of an earlier task or question included. */
+  key: string;
+  /** When it came to be so. */
+  at: number;
 }
 
 /** The first model's, or the second's. */

@@ -24,7 +24,8 @@ export function query(values: Record<string, string | number | undefined>): URLS
 
 interface Options {
   /** POST if there is a body, and else GET. */
-  method?: "PATCH" | "DELETE";
+  method?: "PUT" | "PATCH" | "DELETE";
+  /** A `Blob` goes as it is, and anything else as JSON. */
   body?: object;
   signal?: AbortSignal;
 }
@@ -78,9 +79,9 @@ export class Transport {
       method: method ?? (body ? "POST" : "GET"),
       headers: {
         ...(token && { authorization: `Bearer ${token}` }),
-        ...(body && { "content-type": "application/json" }),
+        ...(body && !(body instanceof Blob) && { "content-type": "application/json" }),
       },
-      body: body && JSON.stringify(body),
+      body: body instanceof Blob ? body : body && JSON.stringify(body),
       signal,
     }).catch((error: Error) => {
       signal?.throwIfAborted();

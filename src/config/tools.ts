@@ -78,6 +78,14 @@ export const toolsSchema = {
     ...lacking("media_enabled"),
   },
   send_file: tool("send_file"),
+  ocr: { model_name: setting(text, "", "The model that reads the text in an image. Without one there is no `ocr`.") },
+  generate_image: { model_name: setting(text, "", "The model that draws. Without one there is no `generate_image`.") },
+  memory_search: {
+    enabled: optional(boolean, "Offer `memory_search` in chats too. The playground has it unless this is false.", {
+      defaultText: "if `model_name` is set",
+    }),
+    model_name: setting(text, "", "The embedding model. Without one, the search goes by words."),
+  },
   web_fetch: tool("web_fetch"),
   web: {
     ...tool("web_search"),

@@ -3,6 +3,7 @@ import { useErrorBoundary } from "preact/hooks";
 import { LabPage } from "./lab/page.tsx";
 import { PlaygroundPage } from "./playground/page.tsx";
 import { ComparePage } from "./replay/compare.tsx";
+import { SettingsPage } from "./settings/page.tsx";
 import { CommandsProvider } from "./shell/commands.tsx";
 import { Frame } from "./shell/frame.tsx";
 import { KeptProvider } from "./shell/kept.tsx";
@@ -15,6 +16,7 @@ import { Empty, Problem } from "./ui/notices.tsx";
 function Page(): JSX.Element {
   const [section, id, view, other] = useRoute().parts;
   if (section === "playground") return <PlaygroundPage mode={id === "agent" ? "agent" : "chat"} id={view} />;
+  if (section === "settings") return <SettingsPage />;
   if (section === "lab") return <LabPage key={id} runId={id} />;
   if (!id) return <TracesPage />;
   if (view === "compare" && other) return <ComparePage key={`${id} ${other}`} a={id} b={other} />;

@@ -57,8 +57,6 @@ export function turnHandler({
   log,
   closeProgress,
 }: Parts): WakeHandler {
-  const { config, models } = roster;
-
   async function announce({ entries, wake = [], interrupt = [] }: Appended): Promise<void> {
     for (const entry of entries) publish(entry);
     for (const conversation of wake) await bus.wake(conversation);
@@ -123,6 +121,7 @@ export function turnHandler({
     { attachment }: Venue,
     signal: AbortSignal,
   ): Promise<World> {
+    const { config, models } = roster;
     const fileRules = {
       maxBytes: config.agents.defaults.max_media_size,
       transcriber: models.transcriber,
@@ -178,7 +177,7 @@ export function turnHandler({
       await takeUp(recorder, claim, venue, signal);
       await checkTrust(recorder, venue);
       const wait = await drive(run, await worldOf(id, recorder.state.start, lease, venue, signal));
-      const summariser = await orderSummary(config, store, lease, recorder.state);
+      const summariser = await orderSummary(roster.config, store, lease, recorder.state);
       if (summariser !== undefined) await bus.wake(summariser);
       return wait;
     } catch (error) {
@@ -192,7 +191,7 @@ export function turnHandler({
 
   return async (conversation, signal) => {
     try {
-      const claim = await store.conversations.claim(conversation, historyBytes(config));
+      const claim = await store.conversations.claim(conversation, historyBytes(roster.config));
       if (!claim) return;
       const wait = await advance(claim, signal);
       const more = await store.conversations.release(claim.lease);

@@ -78,6 +78,8 @@ export interface Tool extends ToolSpec {
   brings?: "web";
   /** Set if it brings about other runs, now or later. */
   defers?: boolean;
+  /** The name of the plugin that it comes from. */
+  plugin?: string;
   run(args: JsonObject, context: ToolContext): Promise<ToolResult>;
 }
 

@@ -30,6 +30,18 @@ export interface Toolbox {
 /** By trust, and for a scheduled command, which has a time limit of its own. */
 export type Toolboxes = Readonly<Record<Trust | "job", Toolbox>>;
 
+/** Whom tools are wanted for. */
+export interface Need {
+  trust: Trust;
+  /** Whether the run is in the playground's Agent mode, and so works in its conversation's folder. */
+  desk: boolean;
+  /** The agent's own workspace, which holds its memory. */
+  workspace: string;
+}
+
+/** Tools beyond the built-in ones, as things stand. It is asked at every turn, and never rejects. */
+export type ToolSupply = (need: Need) => Promise<Toolbox>;
+
 export interface ToolboxOptions {
   config: Config;
   env: Env;

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../hooks/action.ts";
 import { isSubmit, MODIFIER } from "../hooks/listener.ts";
+import { Dictate } from "../roles/dictate.tsx";
 import { useSession } from "../shell/session.tsx";
 import { IconButton } from "../ui/buttons.tsx";
 import { Icon } from "../ui/icon.tsx";
@@ -105,6 +106,10 @@ export function Composer({ playground, onStop }: { playground: Playground; onSto
             label="Attach images"
             disabled={Boolean(readOnly)}
             onClick={() => picker.current?.click()}
+          />
+          <Dictate
+            onText={(spoken) => compose({ text: [unsent.text.trimEnd(), spoken].filter(Boolean).join(" ") })}
+            onError={setRefused}
           />
           <span class="grow" />
           <span class="muted small wide-only">{MODIFIER}+Enter sends</span>

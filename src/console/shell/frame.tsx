@@ -2,6 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { MODIFIER, useListener } from "../hooks/listener.ts";
 import { useStored } from "../hooks/stored.ts";
+import { Bell } from "../notifications/bell.tsx";
 import { IconButton } from "../ui/buttons.tsx";
 import { Icon, Logo } from "../ui/icon.tsx";
 import { useCommands } from "./commands.tsx";
@@ -36,6 +37,7 @@ export function Frame({ children }: { children: ComponentChildren }): JSX.Elemen
   });
   useCommands([
     ...Object.entries(SECTIONS).map(([path, name]) => ({ label: `Go to ${name}`, run: () => go(addressOf(path)) })),
+    { label: "Go to the gateway's settings", run: () => go("/settings") },
     { label: "Show failed runs", run: () => go("/traces?status=failed") },
     { label: "Show runs with findings", run: () => go("/traces?finding=any") },
     { label: "Switch between light and dark", run: switchTheme },
@@ -61,6 +63,10 @@ export function Frame({ children }: { children: ComponentChildren }): JSX.Elemen
           <span class="wide-only">Commands</span>
           <kbd class="wide-only">{MODIFIER} K</kbd>
         </button>
+        <Bell />
+        <a class="icon-button" href="/settings" title="Gateway settings" aria-label="Gateway settings">
+          <Icon name="gear" />
+        </a>
         <IconButton icon="theme" label="Switch between light and dark" onClick={switchTheme} />
         <span class="wide-only">
           <IconButton icon="leave" label="Sign out" onClick={signOut} />

@@ -10,13 +10,14 @@ import type { PromptPart, RunSettings, RunStarted } from "../../run/events.ts";
 import { newCallId } from "../../run/ids.ts";
 import type { Message } from "../../run/messages.ts";
 import type { ModelRef, Models } from "../../run/model.ts";
-import type { Principal, Trust } from "../../run/principal.ts";
+import { PLAYGROUND, type Principal, type Trust } from "../../run/principal.ts";
 import { INSTRUCTIONS } from "../../run/record.ts";
 import type { Tool } from "../../run/tool.ts";
 import type { NewTurn } from "../../store/conversations.ts";
 import type { History } from "../../store/history.ts";
 import type { InboxMessage, Wishes } from "../../store/inbox.ts";
 import type { Preferences } from "../../store/notes.ts";
+import type { Need } from "../../tools/toolbox.ts";
 import type { Instructions, Workspace } from "../../workspace/workspace.ts";
 import type { Venue } from "../venue.ts";
 import { approvalFor } from "./approval-policy.ts";
@@ -64,10 +65,11 @@ export class Agent {
     return this.#choice.usual({ chat: model, file: (await this.workspace.instructions()).model });
   }
 
-  async toolsFor({ principal, offered, discovery, body }: RunStarted, signal: AbortSignal): Promise<Tool[]> {
+  async toolsFor(start: RunStarted, signal: AbortSignal): Promise<Tool[]> {
+    const { offered, discovery, body } = start;
     const { equipment } = this.parts;
     if (body.call) return equipment.forCommand.tools;
-    return offered.length > 0 || discovery ? equipment.all(this.#authority(principal), signal) : [];
+    return offered.length > 0 || discovery ? equipment.all(this.#need(start), signal) : [];
   }
 
   async start(conversationKey: string, turn: NewTurn, venue: Venue, signal: AbortSignal): Promise<RunStarted> {
@@ -166,11 +168,12 @@ export class Agent {
     });
   }
 
-  async #kit({ principal, errand, body }: InboxMessage, instructions: Instructions, signal: AbortSignal): Promise<Kit> {
+  async #kit(message: InboxMessage, instructions: Instructions, signal: AbortSignal): Promise<Kit> {
+    const { errand, body } = message;
     const { equipment } = this.parts;
     if (errand?.cause.kind === "summary" || body?.wishes?.noTools) return EMPTY_KIT;
     if (errand?.cause.kind === "job" && errand.cause.command) return equipment.forCommand;
-    return equipment.kit(this.#authority(principal), errand?.lineage.depth ?? 0, instructions, signal);
+    return equipment.kit(this.#need(message), errand?.lineage.depth ?? 0, instructions, signal);
   }
 
   #settings({ attachment }: Venue, task: boolean, wishes: Wishes = {}): RunSettings {
@@ -191,6 +194,10 @@ export class Agent {
   async #introduction(): Promise<string> {
     const { description } = await this.workspace.instructions();
     return [`- ${this.id}`, this.parts.profile.name, description].filter(Boolean).join(": ");
+  }
+
+  #need({ principal, replyTo }: Pick<RunStarted, "principal" | "replyTo">): Need {
+    return { trust: this.#authority(principal), desk: replyTo.channel === PLAYGROUND, workspace: this.workspace.root };
   }
 
   #authority({ trust }: Principal): Trust {

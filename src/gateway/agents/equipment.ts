@@ -1,11 +1,10 @@
 import type { Config } from "../../config/schema.ts";
 import type { WithheldTool } from "../../run/events.ts";
-import type { Trust } from "../../run/principal.ts";
 import type { Offer, Tool, ToolSource } from "../../run/tool.ts";
 import { didYouMean } from "../../text/suggest.ts";
 import { type CronOptions, cronTool } from "../../tools/cron/tool.ts";
 import { delegateTool, spawnStatusTool, spawnTool, subagentTool, type TaskOptions } from "../../tools/tasks.ts";
-import type { Toolboxes } from "../../tools/toolbox.ts";
+import type { Need, Toolbox, Toolboxes, ToolSupply } from "../../tools/toolbox.ts";
 import type { Instructions } from "../../workspace/workspace.ts";
 
 export interface Kit extends Offer {
@@ -27,6 +26,7 @@ export class Equipment {
     private readonly config: Config,
     private readonly toolboxes: Toolboxes,
     private readonly source: ToolSource | undefined,
+    private readonly supplies: readonly ToolSupply[],
     private readonly warn: (message: string) => void,
     options: TaskOptions & CronOptions,
   ) {
@@ -45,10 +45,10 @@ export class Equipment {
   }
 
   /** All that a run could call. Which of them it may is on its record. */
-  async all(trust: Trust, signal: AbortSignal): Promise<Tool[]> {
+  async all(need: Need, signal: AbortSignal): Promise<Tool[]> {
     await this.source?.settled(signal);
     const own = this.#own.flatMap(([tool, off]) => (off ? [] : tool));
-    return [...this.toolboxes[trust].tools, ...own, ...(this.source?.offer().tools ?? [])];
+    return [...(await this.#toolbox(need)).tools, ...own, ...(this.source?.offer().tools ?? [])];
   }
 
   /** For a job that is a command. */
@@ -63,7 +63,7 @@ export class Equipment {
   }
 
   async kit(
-    trust: Trust,
+    need: Need,
     depth: number,
     { tools: allowed, mcpServers }: Instructions,
     signal: AbortSignal,
@@ -78,7 +78,7 @@ export class Equipment {
       const tooDeep = depth >= this.config.agents.defaults.subturn.max_depth && this.#starters.includes(tool);
       return tooDeep && "this chain of tasks has reached subturn.max_depth";
     };
-    const { tools: builtIn, withheld } = this.toolboxes[trust];
+    const { tools: builtIn, withheld } = await this.#toolbox(need);
     const kit: Kit = { tools: [], hidden: offer.hidden, note: offer.note, withheld: [...withheld] };
     const on = (tool: Tool): [Tool, false] => [tool, false];
     for (const [tool, off] of [...builtIn.map(on), ...this.#own]) {
@@ -95,6 +95,11 @@ export class Equipment {
       this.config.mcp_servers.map(({ name }) => name.toLowerCase()),
     );
     return kit;
+  }
+
+  async #toolbox(need: Need): Promise<Toolbox> {
+    const all = [this.toolboxes[need.trust], ...(await Promise.all(this.supplies.map((supply) => supply(need))))];
+    return { tools: all.flatMap(({ tools }) => tools), withheld: all.flatMap(({ withheld }) => withheld) };
   }
 
   /** A misspelt entry takes a tool away without a sign. */

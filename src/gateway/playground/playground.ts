@@ -36,7 +36,7 @@ const OBSTACLES = {
 
 /** With no text stored, a restart leaves only a conversation's id and mode. */
 function conversationOf({ id, mode, usedAt, title = "", settings = {} }: Playground<PlaygroundSettings>): Conversation {
-  return { id, mode: mode as PlaygroundMode, title, settings, usedAt };
+  return { id, mode: mode as PlaygroundMode, title, settings, usedAt, latest: null };
 }
 
 const unknown = (noun: string, id: string): Refusal => new Refusal("unknown", `${id} names no ${noun}.`);

@@ -12,7 +12,7 @@ import { openApi } from "./openapi.ts";
 import { servePages } from "./pages.ts";
 import type { DebugParts } from "./parts.ts";
 import { playgroundRoutes } from "./playground-routes.ts";
-import type { Route } from "./route.ts";
+import { type Route, readsQuery } from "./route.ts";
 import { routesOf } from "./routes.ts";
 
 type Env = { Bindings: HttpBindings; Variables: { caller: Caller } };
@@ -22,7 +22,7 @@ const MAX_BODY_BYTES = 4 * 1024 * 1024;
 const STATUSES = { invalid: 400, forbidden: 403, unknown: 404, impossible: 409, oversized: 413 } as const;
 
 /** Hono's own limit fails on a body of unknown length, unless it may replace the global `Request`. */
-async function bodyOf(incoming: IncomingMessage, maxBytes: number): Promise<string> {
+async function bodyOf(incoming: IncomingMessage, { maxBytes = MAX_BODY_BYTES }: Route): Promise<Buffer> {
   const tooLarge = new Refusal("oversized", `The body is larger than ${formatSize(maxBytes)}.`);
   if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLarge;
   const chunks: Buffer[] = [];
@@ -32,17 +32,15 @@ async function bodyOf(incoming: IncomingMessage, maxBytes: number): Promise<stri
     if (size > maxBytes) throw tooLarge;
     chunks.push(chunk);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return Buffer.concat(chunks);
 }
 
-async function inputOf(
-  { method, input, maxBytes = MAX_BODY_BYTES }: Route,
-  { req, env }: Context<Env>,
-): Promise<unknown> {
+async function inputOf(route: Route, { req, env }: Context<Env>): Promise<unknown> {
+  const { input } = route;
   if (!input) return undefined;
   // `?status=&limit=` asks for no filter.
   const query = Object.fromEntries(Object.entries(req.query()).filter(([, value]) => value));
-  const given = method === "get" ? query : parsedJson(await bodyOf(env.incoming, maxBytes));
+  const given = readsQuery(route) ? query : parsedJson(new TextDecoder().decode(await bodyOf(env.incoming, route)));
   if (given === undefined) throw new Refusal("invalid", "The body is not JSON.");
   const { data, error } = input.safeParse(given, { error: en().localeError });
   if (!error) return data;
@@ -53,7 +51,7 @@ async function inputOf(
 export function debugApp(parts: DebugParts): RequestListener {
   const { token, names, version, store, masker, log } = parts;
   const app = new Hono<Env>();
-  const routes = [...routesOf(parts), ...playgroundRoutes(parts)];
+  const routes = [...routesOf(parts), ...playgroundRoutes(parts), ...parts.services];
   const masked = (value: unknown): object =>
     mapLeaves(value, (leaf) => (typeof leaf === "string" ? masker.prose(leaf) : leaf)) as object;
   const fail = (context: Context, status: ContentfulStatusCode, message: string): Response =>
@@ -87,7 +85,8 @@ export function debugApp(parts: DebugParts): RequestListener {
       if (!allows(caller, scope))
         return fail(context, 403, `This needs the scope ${scope}, and this key has ${caller.scope}.`);
       const param = (name: string): string => context.req.param(name) ?? "";
-      const answer = await route.handle({ input: await inputOf(route, context), param, caller, context });
+      const bytes = (): Promise<Buffer> => bodyOf(context.env.incoming, route);
+      const answer = await route.handle({ input: await inputOf(route, context), bytes, param, caller, context });
       return answer instanceof Response ? answer : context.json(masked(answer));
     });
   }

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { type JsonObject, objectOr } from "../../run/messages.ts";
 import * as playground from "./playground-schemas.ts";
-import type { Route } from "./route.ts";
+import { type Route, readsQuery } from "./route.ts";
 import { Failure, NAMED as OF_RUNS } from "./schemas.ts";
 
 const NAMED = { ...OF_RUNS, ...playground.NAMED };
@@ -44,7 +44,9 @@ export function openApi(routes: readonly Route[], version: string): object {
   const paths: Record<string, Record<string, object>> = {
     "/health": { get: { operationId: "health", security: [], responses: { 200: { description: "It is up" } } } },
   };
-  for (const { method, path, operation, summary, scope, input, answer, mediaType } of routes) {
+  for (const route of routes) {
+    const { method, path, operation, summary, scope, takes, input, answer, mediaType } = route;
+    const body = takes ? content(undefined, takes) : input && !readsQuery(route) ? content(input) : undefined;
     const inPath = [...path.matchAll(PARAMETER)].map(([, name]) => ({
       ...{ name, in: "path", required: true, schema: { type: "string" } },
       description: path.startsWith("/api/runs") ? "An id, or a unique prefix of one" : undefined,
@@ -56,8 +58,8 @@ export function openApi(routes: readonly Route[], version: string): object {
         operationId: operation,
         summary,
         description: `Needs the scope ${scope}.`,
-        parameters: [...inPath, ...(method === "get" && input ? queryOf(of(input)) : [])],
-        requestBody: method !== "get" && input ? { required: true, content: content(input) } : undefined,
+        parameters: [...inPath, ...(readsQuery(route) && input ? queryOf(of(input)) : [])],
+        requestBody: body && { required: true, content: body },
         responses: {
           200: { description: "Done", content: content(answer, mediaType) },
           default: { description: "Refused, with the cause", content: content(Failure) },

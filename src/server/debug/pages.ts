@@ -6,7 +6,7 @@ import type { MiddlewareHandler } from "hono";
 /** Beside the bundle's chunks. The build leaves each file there gzipped. */
 const FOLDER = new URL("console/", import.meta.url);
 
-const PAGE = /^\/((traces|playground|lab)(\/.*)?)?$/;
+const PAGE = /^\/((traces|playground|lab|settings)(\/.*)?)?$/;
 const ASSET = /^\/console\/([\w-]+\.(?:js|css|svg))$/;
 
 const TYPES: Readonly<Record<string, string>> = {

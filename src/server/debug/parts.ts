@@ -4,6 +4,7 @@ import type { Logger } from "../../log/logger.ts";
 import type { Store } from "../../store/store.ts";
 import type { Masker } from "../../text/mask.ts";
 import type { Names } from "./guards.ts";
+import type { Route } from "./route.ts";
 
 export interface DebugParts {
   token: string;
@@ -14,6 +15,8 @@ export interface DebugParts {
   store: Pick<Store, "traces" | "keys" | "catalogue">;
   controls: Controls;
   playground: PlaygroundControls;
+  /** Routes that come ready made. */
+  services: readonly Route[];
   feed: LiveFeed;
   metrics?(): Promise<{ type: string; text: string }>;
   masker: Masker;

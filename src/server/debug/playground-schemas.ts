@@ -29,6 +29,9 @@ export const Changes = z.strictObject({
 
 export const Conversation = object({
   ...{ id: text, mode, title: text, settings: PlaygroundSettings, usedAt: number },
+  latest: nullable(
+    object({ state: z.enum(["working", "waiting", "finished", "failed", "stopped"]), key: text, at: number }),
+  ),
 }) satisfies Of<Api.Conversation>;
 
 const Reply = object({

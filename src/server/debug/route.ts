@@ -5,13 +5,15 @@ import type { Caller } from "./guards.ts";
 
 /** One entry serves a route, checks its input, and describes it. */
 export interface Route<Input = unknown, Answer = unknown> {
-  method: "get" | "post" | "patch" | "delete";
+  method: "get" | "post" | "put" | "patch" | "delete";
   /** With `:name` for a parameter. */
   path: string;
   operation: string;
   summary: string;
   scope: KeyScope;
-  /** The query of a GET, or the JSON body of any other. */
+  /** The media type of a body that is not JSON. */
+  takes?: string;
+  /** The JSON body, or the query if it has none. */
   input?: z.ZodMiniType<Input>;
   maxBytes?: number;
   answer?: z.ZodMiniType<Answer>;
@@ -19,6 +21,8 @@ export interface Route<Input = unknown, Answer = unknown> {
   mediaType?: string;
   handle(call: {
     input: Input;
+    /** The body of a route that `takes` one. */
+    bytes(): Promise<Buffer>;
     param(name: string): string;
     caller: Caller;
     context: Context;
@@ -26,3 +30,6 @@ export interface Route<Input = unknown, Answer = unknown> {
 }
 
 export const route = <Input, Answer>(definition: Route<Input, Answer>): Route => definition;
+
+export const readsQuery = ({ method, takes }: Route): boolean =>
+  method === "get" || method === "delete" || Boolean(takes);

@@ -1,0 +1,6 @@
+import type { Route } from "../../server/debug/route.ts";
+import type { Assembled } from "../assemble.ts";
+
+export function settingsService(_assembled: Assembled): Route[] {
+  return [];
+}

@@ -1,0 +1,5 @@
+import type { Transport } from "./transport.ts";
+
+export class McpApi {
+  constructor(readonly transport: Transport) {}
+}

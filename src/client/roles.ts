@@ -1,0 +1,5 @@
+import type { Transport } from "./transport.ts";
+
+export class RolesApi {
+  constructor(readonly transport: Transport) {}
+}

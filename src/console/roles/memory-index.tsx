@@ -1,0 +1,5 @@
+import type { JSX } from "preact";
+
+export function MemoryIndex(_props: { revision: number }): JSX.Element | null {
+  return null;
+}
