@@ -16,6 +16,24 @@ const page = (files) => `<!doctype html>
 </html>
 `;
 
+const visualPage = (script) => `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="color-scheme" content="light dark">
+<style>body{margin:0;font:13px system-ui,sans-serif}p{margin:12px}iframe{position:fixed;width:100%;height:100%;border:0}</style>
+<body><script>${script}</script></body>
+</html>
+`;
+
+const BUNDLING = {
+  bundle: true,
+  format: "esm",
+  target: ["chrome123", "firefox121", "safari17.5"],
+  minify: true,
+  write: false,
+  logLevel: "warning",
+};
+
 /** One script and one stylesheet, so a tab that was opened before an upgrade never asks for a file that is gone. */
 export async function writeConsole(folder) {
   const { outputFiles } = await build({
@@ -23,15 +41,15 @@ export async function writeConsole(folder) {
     entryNames: "[name]-[hash]",
     loader: { ".svg": "copy" },
     outdir: folder,
-    bundle: true,
-    format: "esm",
-    target: ["chrome123", "firefox121", "safari17.5"],
-    minify: true,
-    write: false,
-    logLevel: "warning",
+    ...BUNDLING,
   });
+  const host = await build({ entryPoints: ["src/console/visual/host.ts"], ...BUNDLING, format: "iife" });
   const names = Object.fromEntries(outputFiles.map(({ path }) => [extname(path), basename(path)]));
+  const pages = [
+    { path: "index.html", contents: page(names) },
+    { path: "visual.html", contents: visualPage(host.outputFiles[0].text) },
+  ];
   await mkdir(folder, { recursive: true });
-  for (const { path, contents } of [...outputFiles, { path: "index.html", contents: page(names) }])
+  for (const { path, contents } of [...outputFiles, ...pages])
     await writeFile(join(folder, `${basename(path)}.gz`), gzipSync(contents, { level: 9 }));
 }

@@ -26,6 +26,7 @@ const POLICY = [
   "style-src 'self'",
   "img-src 'self' blob: data:",
   "connect-src 'self'",
+  "frame-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
@@ -33,11 +34,34 @@ const POLICY = [
   "trusted-types 'none'",
 ].join("; ");
 
+/** For the page that holds a model's HTML, which inherits them. Anything inline runs, and nothing gets in or out. */
+const VISUAL_HEADERS = {
+  "content-security-policy": [
+    "sandbox allow-scripts allow-forms",
+    "default-src 'none'",
+    "script-src 'unsafe-inline' 'unsafe-eval'",
+    "style-src 'unsafe-inline'",
+    "img-src data: blob:",
+    "media-src data: blob:",
+    "font-src data:",
+    "frame-src 'none'",
+    "base-uri about:",
+    "form-action 'none'",
+    "frame-ancestors 'self'",
+    "require-trusted-types-for 'script'",
+    "trusted-types default",
+  ].join("; "),
+  // Under the policy alone, Chromium still connects for WebRTC, for resource hints and for a navigation that it refuses.
+  "connection-allowlist": "();webrtc=block",
+  "x-dns-prefetch-control": "off",
+};
+
 /** The console's files. They hold no data, so they need no token. */
 export const servePages: MiddlewareHandler = async (context, next) => {
   const { path } = context.req;
   const asset = ASSET.exec(path)?.[1];
-  const name = asset ?? (PAGE.test(path) && "index.html");
+  const visual = path === "/console/visual.html";
+  const name = visual ? "visual.html" : (asset ?? (PAGE.test(path) && "index.html"));
   const zipped = name && (await readFile(new URL(`${name}.gz`, FOLDER)).catch(() => undefined));
   if (!zipped) return next();
   const takesGzip = /\bgzip\b/.test(context.req.header("accept-encoding") ?? "");
@@ -50,5 +74,6 @@ export const servePages: MiddlewareHandler = async (context, next) => {
     "content-security-policy": POLICY,
     "cross-origin-opener-policy": "same-origin",
     "referrer-policy": "same-origin",
+    ...(visual && VISUAL_HEADERS),
   });
 };
