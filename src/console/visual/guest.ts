@@ -7,20 +7,42 @@ declare global {
 // These run in the model's page, before any of it. They get there as text, so they can use nothing from around them.
 
 /**
- * No content security policy stops WebRTC, so its constructor goes. A frame with markup of its own would have a new
- * one, so every way from a string to such a frame is refused. The host has seen to the page's first markup.
+ * For browsers without connection allowlists. No content security policy stops WebRTC or a `<link>` that preconnects,
+ * so the page gets neither, nor a frame with markup of its own, where it would find both anew. The host has seen to the
+ * page's first markup.
  */
 export function disarm(): void {
-  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "XSLTProcessor"])
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "HTMLLinkElement", "XSLTProcessor"])
     Reflect.deleteProperty(window, name);
-  // Bound now, since the page can replace any method later.
+  // These parse markup without asking the policy below.
+  for (const owner of [Element.prototype, ShadowRoot.prototype]) Reflect.deleteProperty(owner, "setHTML");
+  Reflect.deleteProperty(Document, "parseHTML");
+
+  // Taken now, since the page can replace any method later.
+  const { apply } = Reflect;
   const finder = (pattern: RegExp): RegExp["exec"] => pattern.exec.bind(pattern);
-  // An entity, or a second `document.write`, could spell the attribute in parts.
-  const [inMarkup, inSink] = [finder(/srcdoc\s*=|<!entity/i), finder(/srcdoc|write|location/i)];
+  const isLink = finder(/(^|:)link$/i);
+  // An entity, or a second `document.write`, could spell a word in parts.
+  const inMarkup = finder(/srcdoc\s*=|<([^\s<>]+:)?link[\s/>]|<!entity/i);
+  const inSink = finder(/srcdoc|write|location/i);
+
+  for (const [owner, method, nameAt] of [
+    [Document.prototype, "createElement", 0],
+    [Document.prototype, "createElementNS", 1],
+    [DOMImplementation.prototype, "createDocument", 1],
+  ] as const) {
+    const create = Reflect.get(owner, method);
+    Reflect.set(owner, method, function (this: unknown, ...given: unknown[]) {
+      const name = given.length > nameAt && given[nameAt] !== null && `${given[nameAt]}`;
+      if (name !== false) given[nameAt] = isLink(name) ? "meta" : name;
+      return apply(create, this, given);
+    });
+  }
   globalThis.trustedTypes?.createPolicy("default", {
     createHTML: (text, _, sink) => (inMarkup(text) || inSink(sink) ? null : text),
     // What a `javascript:` address returns becomes a new page.
     createScript: (text, _, sink) => (inSink(sink) ? null : text),
+    createScriptURL: (text) => text,
   });
 }
 

@@ -7,6 +7,13 @@ const PRELUDE = `<!doctype html><base href="about:srcdoc">
 <style>:where(html){color-scheme:light dark;font:14px/1.5 system-ui,sans-serif}:where(body){margin:12px}</style>
 <script>${[disarm, stay, reportHeight].map((step) => `(${step})();`).join("")}</script>`;
 
+/** What `disarm` would refuse is renamed here, so that a page which only links to a font still shows. */
+const disarmed = (html: string): string =>
+  html
+    .replace(/^\uFEFF/, "")
+    .replace(/srcdoc(?=\s*=)/gi, "$&_")
+    .replace(/<link(?=[\s/>])/gi, "<meta");
+
 const frame = document.createElement("iframe");
 // Without `allow-forms` a form has no submit event. The policy keeps it from being sent.
 frame.sandbox.add("allow-scripts", "allow-forms");
@@ -15,7 +22,7 @@ globalThis.trustedTypes?.createPolicy("default", { createHTML: (text) => text })
 addEventListener("message", ({ source, data }) => {
   if (source === parent) {
     frame.title = data.title;
-    frame.srcdoc = PRELUDE + data.html.replace(/^\uFEFF/, "").replace(/srcdoc(?=\s*=)/gi, "no_$&_");
+    frame.srcdoc = PRELUDE + disarmed(data.html);
     document.body.append(frame);
   } else if (source === frame.contentWindow && typeof data === "number") parent.postMessage(data, "*");
 });
