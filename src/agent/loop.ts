@@ -63,12 +63,13 @@ export async function drive(run: Run, world: World): Promise<Wait | undefined> {
     if (step.kind === "done") return undefined;
     if (step.kind === "wait") return step;
     if (step.kind === "record") await run.record(step.event);
-    else if (step.kind !== "await-task")
-      await performInTime(step, run, world).catch((error: unknown) => recordHalt(run, error));
-    else {
+    else if (step.kind === "await-answer") {
+      await run.listen();
+      if (run.state.question && !run.state.stopRequested) return { reason: "answer" };
+    } else if (step.kind === "await-task") {
       const task = await world.task(step.task.callId);
       if (task.status === "running") return { reason: "task" };
       await run.record(taskEnded(step.task, task));
-    }
+    } else await performInTime(step, run, world).catch((error: unknown) => recordHalt(run, error));
   }
 }

@@ -38,6 +38,7 @@ function windDown(state: RunState, end: RunEnded): Step {
   if (!call) return record(end);
   if (state.task?.background) return spawned(state.task);
   if (awaitsApproval(state)) return decided(call, { verdict: "withdrawn" });
+  if (state.question) return settle(call, "cancelled", "not answered", "The turn ended before the person answered.");
   if (!startedCall) return settle(call, "cancelled", "not run", "Not run: the turn ended first.");
   if (end.reason === "time_limit")
     return settle(call, "timeout", "out of time", "The task ran out of time during this call.");
@@ -78,6 +79,7 @@ function afterFailure(state: RunState, failed: EventOf<"model.failed">): Step {
 function callStep(state: RunState, call: ToolCall, now: number): Step {
   const { startedCall, steering, task } = state;
   if (task) return task.background ? spawned(task) : { kind: "await-task", task };
+  if (state.question) return { kind: "await-answer" };
   if (startedCall) return startedCall.repeatable ? { kind: "use-tool", call } : interrupted(call);
   if (steering.length > 0) return settle(call, "skipped", "skipped", "Skipped due to queued user message.");
   return approvalStep(state, call, now) ?? { kind: "use-tool", call };

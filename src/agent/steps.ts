@@ -6,6 +6,7 @@ export type Step =
   | { kind: "ask-model" }
   | { kind: "use-tool"; call: ToolCall }
   | { kind: "await-task"; task: EventOf<"task.started"> }
+  | { kind: "await-answer" }
   /** A decision that needs no I/O. */
   | { kind: "record"; event: NewEvent }
   | ({ kind: "wait" } & Wait)

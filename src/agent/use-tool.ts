@@ -53,6 +53,7 @@ export async function useTool(run: Run, call: ToolCall, world: World): Promise<v
   await run.record({ type: "tool.started", ...ids, repeatable: tool?.repeatable ?? true });
   const started = performance.now();
   const { outcome, text, reason, forward, reveals, assigns, ...result } = await resultOf(call, tool, run.state, world);
+  if (result.asks) return run.record({ type: "question.asked", ...ids });
   if (assigns) {
     const { agentId, background, ...body } = assigns;
     return run.record({ type: "task.started", ...ids, agentId, background, body });

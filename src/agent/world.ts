@@ -9,7 +9,7 @@ export interface Run {
   readonly state: RunState;
   /** Resolves once the event is in the journal and in `state`, and `forward` in the outbox. */
   record(event: NewEvent, along?: { forward?: Forward }): Promise<void>;
-  /** Records what has happened outside since the run began, such as further messages from the person. */
+  /** Records what has happened outside since the run began, such as the person's answer or further messages. */
   listen(): Promise<void>;
   /** A reply's text so far. It is live only, and never on record. */
   writing(text: () => string): void;

@@ -15,7 +15,7 @@ import { debugToken } from "./debug-token.ts";
 import type { Setup } from "./setup.ts";
 import { VERSION } from "./version.ts";
 
-const attached = (channel: Channel): Attachment => ({ channel, allowFrom: [], unattended: true, internal: true });
+const attached = (channel: Channel): Attachment => ({ channel, allowFrom: [], internal: true });
 
 /** What the gateway is built with, so that the service can watch runs and start them. */
 export class DebugService {
@@ -26,7 +26,7 @@ export class DebugService {
   readonly #playground = attached(
     apiChannel(PLAYGROUND, async (ref) => (await (await this.#store?.playgrounds())?.image(ref))?.ref),
   );
-  readonly attachments = [attached(apiChannel(API_CHANNEL)), this.#playground];
+  readonly attachments = [{ ...attached(apiChannel(API_CHANNEL)), unattended: true }, this.#playground];
 
   constructor(private readonly setup: Setup) {}
 

@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { folderOf, SavedDownloads } from "../channels/pico/downloads.ts";
 import { conversationKey, formerKeys, sessionRule } from "../gateway/conversation-key.ts";
+import { PLAYGROUND } from "../run/principal.ts";
 import type { Chat, Footprint, Subject } from "../store/footprint.ts";
 import type { Forgetting } from "../store/forgetting.ts";
 import { escapeControls } from "../text/controls.ts";
@@ -81,10 +82,15 @@ function onDisk(found: Footprint, setup: Setup): { files: Removable[]; folders: 
     const folder = folderOf(mediaFolderOf(setup), channel);
     return { path: join(folder, id), remove: () => new SavedDownloads(folder).remove(id) };
   });
-  const folders = found.guestFolders
-    .filter((key) => key === basename(key) && !key.startsWith("."))
-    .map((key) => join(setup.home, "guests", key))
-    .map((path) => ({ path, remove: () => rm(path, { recursive: true, force: true }) }));
+  const under = (parent: string, names: readonly string[]): string[] =>
+    names
+      .filter((name) => name === basename(name) && !name.startsWith("."))
+      .map((name) => join(setup.home, parent, name));
+  const desks = found.chats.flatMap(({ channel, chat }) => (channel === PLAYGROUND ? chat : []));
+  const folders = [...under("guests", found.guestFolders), ...under("playground", desks)].map((path) => ({
+    path,
+    remove: () => rm(path, { recursive: true, force: true }),
+  }));
   const exists = ({ path }: Removable): boolean => existsSync(path);
   return { files: [...saved, ...sent].filter(exists), folders: folders.filter(exists) };
 }
@@ -102,7 +108,7 @@ const LABELS = {
   notes: "settings and user names",
   spending: "days of spending",
   files: "saved files",
-  guestFolders: "guest workspaces",
+  guestFolders: "workspaces of guests and of the playground",
   sharedConversations: "shared conversations, where others' later turns keep only their own words",
   othersRuns: "traces of others' later runs, which keep only their skeleton",
 };

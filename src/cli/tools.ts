@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
+import type { Config } from "../config/schema.ts";
 import type { Trust } from "../run/principal.ts";
 import { Sessions } from "../tools/exec/sessions.ts";
 import { isWithin, realTarget } from "../tools/fence.ts";
@@ -6,13 +7,15 @@ import { type PrivateFiles, privateFilesOf } from "../tools/private-files.ts";
 import { pathOf } from "../tools/sandbox/grants.ts";
 import type { Layer } from "../tools/sandbox/layout.ts";
 import { type Bubblewrap, findSandbox, type NoSandbox } from "../tools/sandbox/probe.ts";
-import { type Toolboxes, toolboxFor } from "../tools/toolbox.ts";
+import { type Toolboxes, type ToolboxOptions, toolboxFor } from "../tools/toolbox.ts";
 import type { Setup } from "./setup.ts";
 import { confinementText, searchChoiceOf } from "./tool-facts.ts";
 import { USER_AGENT } from "./version.ts";
 
 export interface Tools extends Toolboxes {
   own: PrivateFiles;
+  /** The same under other settings. Commands in the background go on. */
+  under(config: Config): Toolboxes;
   /** Ends what the tools have left running. */
   close(): Promise<void>;
 }
@@ -60,19 +63,27 @@ export async function toolsOf(setup: Setup, remote: boolean, skills: readonly st
   ]);
   announce(setup, remote, sandbox);
   const sessions = new Sessions(setup.masker);
-  const options = { config, env, userAgent: USER_AGENT, remote, own, skills: shared.flat(), sandbox, sessions };
-  const toolbox = (trust: Trust) => toolboxFor({ ...options, trust });
-  const exec = { ...config.tools.exec, timeout_seconds: config.tools.cron.exec_timeout_minutes * 60 };
-  return {
-    own,
-    member: toolbox("member"),
-    guest: toolbox("guest"),
-    job: toolboxFor({
-      ...options,
-      config: { ...config, tools: { ...config.tools, exec } },
-      trust: "member",
-      remote: false,
+  const ofAgents = await Promise.all(
+    config.agent_list.map(async ({ workspace }) => {
+      const path = join(await realTarget(workspace).catch(() => workspace), "skills");
+      return [workspace, await skillLayers(path, setup)] as const;
     }),
-    close: () => sessions.close(),
-  };
+  );
+  function under(config: Config): Toolboxes {
+    const options = { config, env, userAgent: USER_AGENT, remote, own, skills: shared.flat(), sandbox, sessions };
+    const toolbox = (trust: Trust, more?: Partial<ToolboxOptions>) => toolboxFor({ ...options, trust, ...more });
+    const exec = { ...config.tools.exec, timeout_seconds: config.tools.cron.exec_timeout_minutes * 60 };
+    return {
+      member: toolbox("member"),
+      guest: toolbox("guest"),
+      job: toolbox("member", { config: { ...config, tools: { ...config.tools, exec } }, remote: false }),
+      desks: new Map(
+        ofAgents.map(([workspace, layers]) => [
+          workspace,
+          toolbox("member", { skills: [...options.skills, ...layers] }),
+        ]),
+      ),
+    };
+  }
+  return { ...under(config), own, under, close: () => sessions.close() };
 }

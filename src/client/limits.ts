@@ -3,3 +3,6 @@ export const MAX_IMPORT_BYTES = 64 * 1024 * 1024;
 
 /** For all the images of one message in the playground, as files. */
 export const MAX_QUESTION_IMAGE_BYTES = 20 * 1024 * 1024;
+
+/** Of a file that goes into a conversation's folder or comes out of it. The gateway holds all of it in memory. */
+export const MAX_FILE_BYTES = 64 * 1024 * 1024;

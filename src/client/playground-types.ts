@@ -15,6 +15,8 @@ export interface PlaygroundSettings {
   temperature?: number;
   maxTokens?: number;
   thinking?: ThinkingLevel;
+  /** The ids of tool sets, `mcp:<server>` and `plugin:<tool>`. */
+  switchedOff?: string[];
 }
 
 export interface Conversation {
@@ -112,7 +114,7 @@ export interface PlaygroundEvent {
   /** Absent if more than one exchange may have changed. */
   exchangeId?: string;
   runId?: string;
-  /** A run's event, `draft`, or `changed`. */
+  /** A run's event, `draft`, `changed`, or `desk` if only its files or requests may have changed. */
   type: string;
   /** Of a `draft`: all of the reply so far. */
   text?: string;

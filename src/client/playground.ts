@@ -1,3 +1,4 @@
+import type { OpenRequest, Resolution, ToolSet, WorkspaceFile, WorkspaceFiles } from "./desk-types.ts";
 import type {
   Conversation,
   ConversationChanges,
@@ -78,6 +79,43 @@ export class PlaygroundApi {
   /** Programs that ask the provider for the conversation's last answer anew. */
   getCode(id: string, side?: Side): Promise<{ code: ConversationCode }> {
     return this.#transport.json("code", `${at(id)}/code?${query({ side })}`);
+  }
+
+  /** What an agent would be offered in Agent mode, apart from MCP servers' and plugins' tools. */
+  getToolSets(agentId?: string): Promise<{ toolSets: ToolSet[] }> {
+    return this.#transport.json("toolSets", `${ROOT}/tool-sets?${query({ agentId })}`);
+  }
+
+  /** The questions and requests for approval that its runs are waiting on. */
+  getRequests(id: string): Promise<{ requests: OpenRequest[] }> {
+    return this.#transport.json("requests", `${at(id)}/requests`);
+  }
+
+  /** The first to settle a request counts. Later ones are refused with 409. */
+  async resolve(id: string, callId: string, resolution: Resolution): Promise<void> {
+    const path = `${at(id)}/requests/${encodeURIComponent(callId)}`;
+    await this.#transport.json<{ ok: true }>("ok", path, { body: resolution });
+  }
+
+  listFiles(id: string): Promise<WorkspaceFiles> {
+    return this.#transport.json("files", `${at(id)}/files`);
+  }
+
+  /** It goes under `uploads/`, with a name like this one that is free. */
+  uploadFile(id: string, name: string, content: Blob): Promise<{ file: WorkspaceFile }> {
+    return this.#transport.json("file", `${at(id)}/files?${query({ name })}`, { body: content });
+  }
+
+  async getFile(id: string, path: string): Promise<Blob> {
+    return (await this.#transport.request(`${at(id)}/files/content?${query({ path })}`)).blob();
+  }
+
+  async moveFile(id: string, path: string, to: string): Promise<void> {
+    await this.#transport.json<{ ok: true }>("ok", `${at(id)}/files`, { method: "PATCH", body: { path, to } });
+  }
+
+  async deleteFile(id: string, path: string): Promise<void> {
+    await this.#transport.json<{ ok: true }>("ok", `${at(id)}/files?${query({ path })}`, { method: "DELETE" });
   }
 
   /** Resolves once it is listening, with the events of all conversations from then on. */

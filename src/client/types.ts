@@ -96,6 +96,8 @@ export interface TraceMessage {
   images?: string[];
   toolCalls?: { callId: string; name: string; arguments: string }[];
   callId?: string;
+  /** Of a tool's result. */
+  outcome?: string;
   /** The `runtimeContext` that rides with a person's message. */
   context?: Record<string, unknown>;
 }

@@ -11,7 +11,7 @@ const unlessEmpty = <List extends { length: number }>(list: List): List | undefi
 
 export function shown(message: Message): TraceMessage {
   const content = textOf(message);
-  if (message.role === "tool") return { role: "tool", content, callId: message.callId };
+  if (message.role === "tool") return { role: "tool", content, callId: message.callId, outcome: message.outcome };
   if (message.role === "user") {
     const images = message.parts.flatMap((part) => (part.type === "image" ? part.mime : []));
     return { role: "user", content, images: unlessEmpty(images), context: message.context };

@@ -1,3 +1,4 @@
+import type { OpenRequest, Resolution, ToolSet, WorkspaceFile, WorkspaceFiles } from "../client/desk-types.ts";
 import type {
   Conversation,
   ConversationChanges,
@@ -20,8 +21,25 @@ export interface Controls {
   choices(): Promise<Omit<GatewayInfo, "version" | "scope" | "keepsBodies">>;
 }
 
+export interface FileControls {
+  list(id: string): Promise<WorkspaceFiles>;
+  upload(id: string, name: string, bytes: Buffer): Promise<WorkspaceFile>;
+  read(id: string, path: string): Promise<Uint8Array>;
+  move(id: string, path: string, to: string): Promise<void>;
+  delete(id: string, path: string): Promise<void>;
+}
+
+export interface RequestControls {
+  /** They come masked. */
+  list(id: string): Promise<OpenRequest[]>;
+  resolve(id: string, callId: string, how: Resolution, key?: string): Promise<void>;
+}
+
 /** The same for the playground. An id that names nothing is a `Refusal`. */
 export interface PlaygroundControls {
+  files: FileControls;
+  requests: RequestControls;
+  toolSets(agentId?: string): Promise<ToolSet[]>;
   list(mode?: PlaygroundMode): Promise<Conversation[]>;
   create(mode: PlaygroundMode, changes: ConversationChanges): Promise<Conversation>;
   get(id: string): Promise<Conversation>;

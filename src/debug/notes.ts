@@ -22,6 +22,8 @@ function noteOn(event: Recorded): string | undefined {
       return quoting("A further message joined it", event.body && textOf(event.body.input));
     case "file.received":
       return quoting(event.outcome === "ok" ? "A file was fetched" : "A file was refused", event.body?.says);
+    case "question.asked":
+      return "It asked the person a question, and waited for the answer.";
     case "images.dropped":
       return "The model refused the pictures, so they were left out.";
     case "context.compacted":

@@ -1,6 +1,6 @@
 import type { Channel } from "../channels/channel.ts";
 import type { ApprovalReason, EventOf, Verdict } from "../run/events.ts";
-import { argumentsOf } from "../run/messages.ts";
+import { argumentsOf, type ToolCall } from "../run/messages.ts";
 import type { RunState } from "../run/state.ts";
 import type { NewOutboxEntry } from "../store/outbox.ts";
 import { clip } from "../text/clip.ts";
@@ -34,6 +34,12 @@ function reason({ start }: RunState, because?: ApprovalReason): string {
   return `The guest ${code(name)} (${code(principal.id)}) is asking, in the chat ${code(replyTo.chat)}.\n`;
 }
 
+/** All of them, with nothing in them that could hide or reorder the rest. */
+export function argumentsForReview(call: ToolCall, masker: Masker): string {
+  const json = JSON.stringify(masker.forReview(argumentsOf(call)), null, 2);
+  return masker.redact(json).split("\n").map(escapeInvisible).join("\n");
+}
+
 /** The request as each member gets it, and a word to an asker who would otherwise see nothing. */
 export function requestEntries(
   state: RunState,
@@ -44,8 +50,7 @@ export function requestEntries(
   const { approval, feedback, replyTo } = state.start;
   const [call] = state.openCalls;
   if (!approval || !call) return [];
-  const json = JSON.stringify(masker.forReview(argumentsOf(call)), null, 2);
-  const args = masker.redact(json).split("\n").map(escapeInvisible).join("\n");
+  const args = argumentsForReview(call, masker);
   const bytes = Buffer.from(args);
   const attached =
     args.length > MAX_INLINE_MESSAGES * channel.maxLength && bytes.length <= (channel.files?.maxUpload ?? 0);

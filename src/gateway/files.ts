@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { readdir, stat, writeFile } from "node:fs/promises";
-import { extname, join } from "node:path";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
 import { ChannelError, type Files } from "../channels/channel.ts";
 import { backoffMs, pause, within } from "../channels/waiting.ts";
 import type { FileReceived } from "../run/events.ts";
@@ -9,13 +9,13 @@ import type { Transcriber } from "../run/model.ts";
 import type { RunState } from "../run/state.ts";
 import type { SavedFile } from "../run/tool.ts";
 import { formatSize } from "../text/amounts.ts";
-import { clip, firstCodePoints } from "../text/clip.ts";
-import { codeOf, messageOf } from "../text/errors.ts";
+import { clip } from "../text/clip.ts";
+import { messageOf } from "../text/errors.ts";
 import { code, fenced } from "../text/markdown.ts";
 import type { Masker } from "../text/mask.ts";
 import { INSIDE_ROOT } from "../tools/access.ts";
+import { saveUnderFreeName, UPLOADS } from "./uploads.ts";
 
-const FOLDER = "uploads";
 const DOWNLOAD_TIMEOUT_MS = 120_000;
 const DOWNLOAD_TRIES = 3;
 
@@ -72,24 +72,13 @@ async function download(
   }
 }
 
-/** Letters, digits and a few marks: nothing that a path or a shell would read as more than a name. */
-function plainName(name: string): { stem: string; extension: string } {
-  const plain = name.replace(/^.*[/\\]/s, "").replace(/[^\p{L}\p{N}\p{M}._-]+/gu, "_");
-  const extension = /^\.\w{1,10}$/.test(extname(plain)) ? extname(plain) : "";
-  const stem = plain.slice(0, plain.length - extension.length).replace(/^[.-]+/, "");
-  return { stem: firstCodePoints(stem, 55) || "file", extension };
-}
-
-/**
- * `shown` is a guest's path in full, since a member's turn reads the same history from another folder.
- * A file that is there already is never replaced.
- */
+/** `shown` is a guest's path in full, since a member's turn reads the same history from another folder. */
 async function save(name: string, bytes: Buffer, { start }: RunState): Promise<{ file: SavedFile; shown: string }> {
   const { root } = start.body;
   const guest = start.principal.trust === "guest";
-  const folder = await INSIDE_ROOT.locate(FOLDER, root);
-  const saved = await INSIDE_ROOT.folder(FOLDER, root, (held) => saveIn(held, name, bytes, guest), "make");
-  return { file: { root, path: join(FOLDER, saved) }, shown: join(guest ? folder : FOLDER, saved) };
+  const folder = await INSIDE_ROOT.locate(UPLOADS, root);
+  const saved = await INSIDE_ROOT.folder(UPLOADS, root, (held) => saveIn(held, name, bytes, guest), "make");
+  return { file: { root, path: join(UPLOADS, saved) }, shown: join(guest ? folder : UPLOADS, saved) };
 }
 
 async function saveIn(folder: string, name: string, bytes: Buffer, guest: boolean): Promise<string> {
@@ -98,16 +87,7 @@ async function saveIn(folder: string, name: string, bytes: Buffer, guest: boolea
     if (sizes.reduce((sum, size) => sum + size, bytes.length) > GUEST_QUOTA)
       throw new Refused(`guests' files in this conversation may take up ${formatSize(GUEST_QUOTA)} in all`);
   }
-  const { stem, extension } = plainName(name);
-  for (let copy = 1; ; copy++) {
-    const free = `${stem}${copy > 1 ? `-${copy}` : ""}${extension}`;
-    try {
-      await writeFile(join(folder, free), bytes, { flag: "wx" });
-      return free;
-    } catch (error) {
-      if (codeOf(error) !== "EEXIST") throw error;
-    }
-  }
+  return saveUnderFreeName(folder, name, bytes);
 }
 
 function note({ messages }: RunState, text: string): TextPart[] {

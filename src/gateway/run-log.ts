@@ -127,6 +127,9 @@ function describe(event: RunEvent, state: RunState, { write, log, masker, quotes
     case "approval.decided":
       write("info", "Approval decided", { tool: event.tool, code: event.callId, verdict: event.verdict, by: event.by });
       return;
+    case "question.asked":
+      write("info", "Waiting for an answer", { tool: event.tool, code: event.callId });
+      return;
     case "context.compacted":
       write("warn", "Context window exceeded, leaving out older turns", { kept_turns: event.keptTurns });
       return;

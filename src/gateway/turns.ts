@@ -9,16 +9,16 @@ import { newRunId } from "../run/ids.ts";
 import type { Claim } from "../store/conversations.ts";
 import { Withdrawn } from "../store/inbox.ts";
 import type { Appended, StoredRun } from "../store/journal.ts";
-import type { Lease, TakenLease } from "../store/leases.ts";
+import type { TakenLease } from "../store/leases.ts";
 import type { OutboxEntry } from "../store/outbox.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Masker } from "../text/mask.ts";
-import { inputOf } from "./agents/input.ts";
 import { historyBytes } from "./agents/limits.ts";
 import type { Roster } from "./agents/roster.ts";
 import { withinCaps } from "./budget.ts";
 import { fetchFile } from "./files.ts";
+import { steer, takeAnswer } from "./listening.ts";
 import { Recorder, type Recording, type View } from "./recorder.ts";
 import { lastWords, sayingsOn } from "./sayings.ts";
 import { orderSummary } from "./summariser.ts";
@@ -72,26 +72,6 @@ export function turnHandler({
     await closeProgress(id);
     await announce(appended);
     return undefined;
-  }
-
-  /** Only the asker steers, and only in the same thread: anyone else's message is owed a turn and an answer of its own. */
-  async function steer(recorder: Recorder, { conversation }: Lease): Promise<void> {
-    const { trigger, principal, replyTo, settings, at } = recorder.state.start;
-    if (trigger.kind !== "message") return;
-    for (const message of await store.inbox.waitingFrom(
-      conversation,
-      principal.id,
-      replyTo,
-      settings.maxSteering ?? 1,
-    )) {
-      const { id, messageId, receivedAt, body } = message;
-      // What was waiting before the run began is no comment on it, and files are fetched only at a run's start.
-      if (receivedAt <= at || !body || body.files || message.principal.trust !== principal.trust) return;
-      await recorder.record(
-        { type: "run.steered", messageId, body: { input: inputOf(message) } },
-        { takes: { message: id } },
-      );
-    }
   }
 
   async function checkTrust(recorder: Recorder, { door }: Venue): Promise<void> {
@@ -169,7 +149,8 @@ export function turnHandler({
       record: (event, along) => recorder.record(event, along),
       async listen() {
         await checkTrust(recorder, venue);
-        if (!recorder.state.stopRequested) await steer(recorder, lease).catch(unlessWithdrawn);
+        const { stopRequested, question } = recorder.state;
+        if (!stopRequested) await (question ? takeAnswer : steer)(recorder, lease, store.inbox).catch(unlessWithdrawn);
       },
       writing: (text) => recorder.writing(text),
     };
@@ -195,8 +176,8 @@ export function turnHandler({
       if (!claim) return;
       const wait = await advance(claim, signal);
       const more = await store.conversations.release(claim.lease);
-      // A task's end wakes whoever waits for it.
-      if (wait ? wait.reason !== "task" : more) await bus.wake(conversation, wait?.until);
+      // A task's end and a person's answer wake whoever waits for them.
+      if (wait ? wait.until !== undefined : more) await bus.wake(conversation, wait?.until);
     } catch (error) {
       // The lease is kept, so the next attempt counts as a resume. While the store works, that bounds a fault that recurs.
       log.error("A turn could not go on and will be tried again", { conversation, error: messageOf(error) });

@@ -154,7 +154,8 @@ export interface Decision {
 export type Signal = { kind: "stop" | "timeout" } | ({ kind: "decision" } & Decision);
 
 /** `pace` is a model's `rpm`. */
-export type Wait = { reason: "retry" | "pace" | "approval"; until: number } | { reason: "task"; until?: undefined };
+export type Wait =
+  { reason: "retry" | "pace" | "approval"; until: number } | { reason: "task" | "answer"; until?: undefined };
 
 export type EndReason =
   | "answered"
@@ -216,6 +217,8 @@ export type NewEvent =
   | { type: "images.dropped" }
   | { type: "approval.requested"; callId: string; tool: string; until: number; because?: ApprovalReason }
   | ({ type: "approval.decided"; tool: string } & Decision)
+  /** The call's arguments are a question for the person, whose answer will be its result. */
+  | { type: "question.asked"; callId: string; tool: string }
   | { type: "context.compacted"; keptTurns: number }
   /** The model's own limit is lower than ours, so it alone applies from here on. */
   | { type: "max_tokens.dropped" }

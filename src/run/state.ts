@@ -53,6 +53,8 @@ export interface RunState {
   startedCall?: EventOf<"tool.started">;
   /** Set while the first open call's work is with another run. */
   task?: EventOf<"task.started">;
+  /** Set while the first open call waits for the person's answer. */
+  question?: EventOf<"question.asked">;
   /** Whether it has started a background task. */
   spawned?: boolean;
   revealed: Revealed;
@@ -141,9 +143,10 @@ function withResult(state: RunState, event: EventOf<"tool.finished">): RunState 
     messages: [...state.messages, { role: "tool", callId, outcome, parts: textParts(body.text), taints }],
     openCalls,
     revealed: revealedAfter(state, reveals, openCalls.length === 0),
-    workedMs: state.workedMs + (state.task ? 0 : durationMs),
+    workedMs: state.workedMs + (state.task || state.question ? 0 : durationMs),
     startedCall: undefined,
     task: undefined,
+    question: undefined,
     approval: undefined,
     justSent: forwarded !== undefined && samePlace(forwarded.to, state.start.replyTo),
   });
@@ -222,6 +225,8 @@ export function apply(state: RunState | undefined, event: RunEvent): RunState {
       return { ...state, startedCall: event };
     case "task.started":
       return { ...state, task: event, spawned: state.spawned || event.background };
+    case "question.asked":
+      return { ...state, question: event };
     case "tool.finished":
       return withResult(state, event);
     case "run.ended":

@@ -47,6 +47,8 @@ export interface ToolResult {
   reveals?: string[];
   /** In place of `text`: the call's result is what becomes of this. */
   assigns?: Assignment;
+  /** Likewise: the call's result is what the person answers. */
+  asks?: true;
   taints?: Taint[];
 }
 
@@ -76,7 +78,7 @@ export interface Tool extends ToolSpec {
   looks?: readonly string[];
   /** Set if its results hold what anyone on the web could have written. */
   brings?: "web";
-  /** Set if it brings about other runs, now or later. */
+  /** Set if it brings about other runs, now or later, or waits for a person. */
   defers?: boolean;
   /** The name of the plugin that it comes from. */
   plugin?: string;

@@ -182,7 +182,7 @@ class Search {
       pairings: await union(sql, accounts("SELECT channel, sender FROM pairings WHERE channel = ? AND sender = ?")),
       notes: await union(sql, [
         ...this.#ofChats(
-          "SELECT topic, owner, subject FROM notes WHERE topic IN ('feedback', 'model') AND owner = ? AND subject = ?",
+          "SELECT topic, owner, subject FROM notes WHERE topic IN ('feedback', 'model', 'uploads') AND owner = ? AND subject = ?",
         ),
         ...accounts("SELECT topic, owner, subject FROM notes WHERE topic = 'username' AND owner = ? AND value = ?"),
       ]),

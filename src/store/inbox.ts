@@ -170,6 +170,13 @@ export class Inbox {
     });
   }
 
+  waitingUnder(conversation: number, messageId: string): Promise<WaitingMessage | undefined> {
+    return this.database.transact("read", async (sql) => {
+      const row = await sql.get<Row>(`${WAITING} AND message_id = ?`, conversation, messageId);
+      return row && messageOf(sql, conversation, row);
+    });
+  }
+
   /** Whether the bot has been asked something in a thread. */
   hasThread(bot: string, chat: string, thread: string): Promise<boolean> {
     return this.#any(

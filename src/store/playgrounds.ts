@@ -3,7 +3,8 @@ import { PLAYGROUND } from "../run/principal.ts";
 import { getBody, putBody } from "./bodies.ts";
 import type { Database, Sql } from "./database.ts";
 import { type Arrival, admit, conversationNamed, isBusy } from "./inbox.ts";
-import { setNote } from "./notes.ts";
+import { getNote, setNote } from "./notes.ts";
+import { type Answer, admitAnswer, type Latest, latestOf, openRequests, type Request } from "./playground-requests.ts";
 import { AT_CHAT, type Obstacle, obstacleToChange, signalStop, withdraw } from "./playground-stops.ts";
 import { removeConversation } from "./removal.ts";
 import { orderSweep, sweepAll } from "./sweep.ts";
@@ -15,6 +16,7 @@ import {
   fillGaps,
   keyOf,
   linesGoing,
+  newestIn,
   placeOf,
   replaceAnswer,
   type Side,
@@ -30,6 +32,7 @@ export interface Playground<Settings> extends Partial<Profile<Settings>> {
   id: string;
   mode: string;
   usedAt: number;
+  latest: Latest | null;
 }
 
 export interface Asked {
@@ -56,7 +59,13 @@ async function opened<Settings>(
   sql: Sql,
   { conversation, id, mode, used_at, body }: Row,
 ): Promise<Playground<Settings>> {
-  return { id, mode, usedAt: used_at, ...(await getBody<Profile<Settings>>(sql, conversation, body)) };
+  return {
+    id,
+    mode,
+    usedAt: used_at,
+    latest: await latestOf(sql, id),
+    ...(await getBody<Profile<Settings>>(sql, conversation, body)),
+  };
 }
 
 type Changes = Partial<Profile<object>>;
@@ -153,7 +162,7 @@ export class Playgrounds {
       const wake: number[] = [];
       for (const each of conversations) if (each.lease_owner || (await isBusy(sql, each.key))) wake.push(each.id);
       if (wake.length > 0) return { why: "settling", wake, interrupt };
-      await setNote(sql, "model", PLAYGROUND, id);
+      for (const topic of ["model", "uploads"] as const) await setNote(sql, topic, PLAYGROUND, id);
       for (const { id: conversation } of conversations) {
         for (const table of ["inbox", "turns", "summaries", "questions", "playgrounds"])
           await sql.run(`DELETE FROM ${table} WHERE conversation = ?`, conversation);
@@ -186,6 +195,11 @@ export class Playgrounds {
 
   wholeHistory(id: string, side: Side, before?: string): Promise<Turn[]> {
     return this.database.transact("read", (sql) => wholeHistory(sql, keyOf(id, side), before));
+  }
+
+  /** What `pick` finds in the newest turn where it finds anything, whether or not a summary has taken its place. */
+  newest<Found>(key: string, pick: (turn: Turn) => Found | undefined): Promise<Found | undefined> {
+    return this.database.transact("read", (sql) => newestIn(sql, key, pick));
   }
 
   /** As it was asked, with its images as data URLs. Undefined if any of that is gone. */
@@ -236,6 +250,21 @@ export class Playgrounds {
       if (woken[1] !== undefined) await fillGaps(sql, conversation, woken[1]);
       return woken;
     });
+  }
+
+  requests(id: string): Promise<Request[]> {
+    return this.database.transact("read", (sql) => openRequests(sql, id));
+  }
+
+  answer(answer: Answer): Promise<number | undefined> {
+    return this.database.transact("flush", (sql) => admitAnswer(sql, answer));
+  }
+
+  /** `mark` has no space in it. */
+  noteUpload(id: string, mark: string): Promise<void> {
+    return this.database.transact("write", async (sql) =>
+      setNote(sql, "uploads", PLAYGROUND, id, `${(await getNote(sql, "uploads", PLAYGROUND, id)) ?? ""} ${mark}`),
+    );
   }
 
   /** Resolves with the conversations to interrupt. Background tasks go on. */

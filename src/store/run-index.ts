@@ -35,7 +35,7 @@ export async function addRun(
 export function statusAfter(event: Recorded): RunStatus {
   if (event.type === "run.ended") return event.status;
   if (event.type === "task.started" && !event.background) return "waiting";
-  return event.type === "run.waiting" || event.type === "approval.requested" ? "waiting" : "running";
+  return ["run.waiting", "approval.requested", "question.asked"].includes(event.type) ? "waiting" : "running";
 }
 
 /** Resolves with its number, if it is open in that conversation. */

@@ -195,3 +195,19 @@ export async function wholeHistory(sql: Sql, key: string, before = ""): Promise<
   for (const { conversation, body } of rows) turns.push((await getBody<Turn>(sql, conversation, body)) ?? []);
   return turns;
 }
+
+export async function newestIn<Found>(
+  sql: Sql,
+  key: string,
+  pick: (turn: Turn) => Found | undefined,
+): Promise<Found | undefined> {
+  const rows = await sql.all<Remembered>(
+    "SELECT conversation, body FROM turns WHERE conversation = (SELECT id FROM conversations WHERE key = ?) ORDER BY run DESC",
+    key,
+  );
+  for (const { conversation, body } of rows) {
+    const found = pick((await getBody<Turn>(sql, conversation, body)) ?? []);
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}

@@ -10,6 +10,8 @@ import { isWithin, realTarget } from "./fence.ts";
 export interface PrivateFiles {
   home: string;
   guests: string;
+  /** Holds a folder for each of the playground's conversations. */
+  desks: string;
   /** The config and `.security.yml`. A copy beside one, such as `config.json.bak`, is as private. */
   settings: readonly string[];
   /** Other files and folders that no tool may touch. */
@@ -47,6 +49,7 @@ export async function privateFilesOf({ config, home, path, env }: LoadedConfig):
   return {
     home: await real(home),
     guests: await real(join(home, "guests")),
+    desks: await real(join(home, "playground")),
     settings: await Promise.all([path, security].map(real)),
     secrets: [...new Set(await Promise.all(secrets.map(real)))],
   };

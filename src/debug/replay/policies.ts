@@ -49,8 +49,7 @@ async function executed(
   // Whoever wrote the file chose the call and its arguments.
   if (state.start.origin && !own(replay.policies, name))
     throw refused(`An imported run's tools run only by name. --tool-policy ${name}=re_execute would run this call.`);
-  if (tool.defers)
-    throw refused(`${name} starts work that would write to a chat, which a fork never does. ${instead}.`);
+  if (tool.defers) throw refused(`${name} would write to a chat or wait for one, which a fork never does. ${instead}.`);
   const result = await tool.run(args, context);
   return tool.brings ? { ...result, taints: [tool.brings] } : result;
 }

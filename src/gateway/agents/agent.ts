@@ -21,6 +21,7 @@ import type { Need } from "../../tools/toolbox.ts";
 import type { Instructions, Workspace } from "../../workspace/workspace.ts";
 import type { Venue } from "../venue.ts";
 import { approvalFor } from "./approval-policy.ts";
+import type { Desk, Whereabouts } from "./desk.ts";
 import { EMPTY_KIT, type Equipment, type Kit } from "./equipment.ts";
 import { inputOf } from "./input.ts";
 import { ModelChoice } from "./model-choice.ts";
@@ -37,6 +38,12 @@ function pastFor(cause: Cause, history: History): History {
   return { turns: history.turns.filter(({ messages }) => messages.some(asks)), abridged: false, revealed: {} };
 }
 
+async function made(folder: string): Promise<string> {
+  // If this fails, the tools that need the folder say so; a chat that needs none should still be answered.
+  await mkdir(folder, { recursive: true, mode: 0o700 }).catch(() => {});
+  return folder;
+}
+
 export interface AgentParts {
   config: Config;
   profile: AgentConfig;
@@ -45,6 +52,8 @@ export interface AgentParts {
   equipment: Pick<Equipment, "all" | "kit" | "forCommand">;
   /** Holds a folder for each conversation of guests. */
   guests: string;
+  /** Asked only for a run of the playground. */
+  deskOf(where: Whereabouts): Promise<Desk | undefined>;
   /** The other agents that it may give tasks to. */
   colleagues(): Agent[];
 }
@@ -84,9 +93,13 @@ export class Agent {
     const history = past.turns.map(({ trust, messages }) =>
       guest && trust === "member" ? visiblePart(messages) : messages,
     );
-    const root = await this.rootFor(principal, lineage.home);
+    const desk = this.#need(message).desk
+      ? await this.parts.deskOf({ chat: replyTo.chat, conversationKey, cause })
+      : undefined;
+    const root = desk ? await made(desk.root) : await this.rootFor(principal, lineage.home);
     const instructions = await this.workspace.instructions();
-    const { tools, hidden, withheld, note } = await this.#kit(message, instructions, signal);
+    const { tools, hidden, withheld, note } = await this.#kit(message, desk, instructions, signal);
+    const offered = tools.map(({ name }) => name).filter((name) => !hidden.includes(name));
     const command = cause.kind === "job" && cause.command;
     // Another agent's task runs on that agent's model, whatever the chat has chosen for its own.
     const chat =
@@ -110,7 +123,7 @@ export class Agent {
         command && !body?.taints?.length ? undefined : await approvalFor(config.tools, message, past, tools, venue),
       ...this.#choice.forRun(message, history.flat(), { chat, file: instructions.model }),
       settings: this.#settings(venue, cause.kind === "task", body?.wishes),
-      offered: tools.map(({ name }) => name).filter((name) => !hidden.includes(name)),
+      offered,
       withheld,
       discovery: hidden.length > 0 ? { ttl: config.tools.mcp.discovery.ttl, hidden, revealed } : undefined,
       abridged: past.abridged,
@@ -123,6 +136,7 @@ export class Agent {
           guest,
           cause: cause.kind,
           toolsNote: note,
+          desk: desk?.briefing(offered),
           summary: past.summary?.text,
           given: body?.wishes,
         }),
@@ -137,7 +151,7 @@ export class Agent {
   }
 
   /** The prompt that a past run would get from today's files. What came from no file stays. */
-  async promptNow({ principal, trigger, body }: RunStarted, root: string): Promise<PromptPart[]> {
+  async promptNow({ principal, replyTo, trigger, body }: RunStarted, root: string): Promise<PromptPart[]> {
     const recorded = (wanted: string): PromptPart[] => body.prompt.filter(({ name }) => name === wanted);
     const given = recorded(INSTRUCTIONS).find(({ source }) => source === GIVEN);
     const prompt = await this.#prompt({
@@ -145,17 +159,24 @@ export class Agent {
       ...{ root, guest: this.#authority(principal) === "guest", cause: trigger.kind },
       instructions: await this.workspace.instructions(),
       toolsNote: recorded("mcp")[0]?.text ?? "",
+      desk:
+        replyTo.channel === PLAYGROUND && root !== this.workspace.root
+          ? [...recorded("console"), ...recorded("plan")]
+          : undefined,
     });
     return [...prompt, ...recorded("summary")];
   }
 
   /** Where a run's tools work. A guest has a folder for each conversation. */
   async rootFor(principal: Principal, home: string): Promise<string> {
-    if (this.#authority(principal) === "member") return this.workspace.root;
-    const folder = join(this.parts.guests, home);
-    // If this fails, the tools that need the folder say so; a chat that needs none should still be answered.
-    await mkdir(folder, { recursive: true, mode: 0o700 }).catch(() => {});
-    return folder;
+    return this.#authority(principal) === "member" ? this.workspace.root : made(join(this.parts.guests, home));
+  }
+
+  /** What a new conversation in the playground's Agent mode would be offered. */
+  async deskKit(signal: AbortSignal): Promise<Kit> {
+    const need: Need = { trust: "member", desk: true, workspace: this.workspace.root };
+    const desk = { switchedOff: [], shown: true };
+    return this.parts.equipment.kit(need, { depth: 0, desk }, await this.workspace.instructions(), signal);
   }
 
   async #prompt(briefing: Omit<Briefing, "workspace" | "active" | "colleagues">): Promise<PromptPart[]> {
@@ -168,12 +189,17 @@ export class Agent {
     });
   }
 
-  async #kit(message: InboxMessage, instructions: Instructions, signal: AbortSignal): Promise<Kit> {
+  async #kit(
+    message: InboxMessage,
+    desk: Desk | undefined,
+    instructions: Instructions,
+    signal: AbortSignal,
+  ): Promise<Kit> {
     const { errand, body } = message;
     const { equipment } = this.parts;
     if (errand?.cause.kind === "summary" || body?.wishes?.noTools) return EMPTY_KIT;
     if (errand?.cause.kind === "job" && errand.cause.command) return equipment.forCommand;
-    return equipment.kit(this.#need(message), errand?.lineage.depth ?? 0, instructions, signal);
+    return equipment.kit(this.#need(message), { depth: errand?.lineage.depth ?? 0, desk }, instructions, signal);
   }
 
   #settings({ attachment }: Venue, task: boolean, wishes: Wishes = {}): RunSettings {

@@ -1,11 +1,13 @@
 import type { Config } from "../../config/schema.ts";
 import type { WithheldTool } from "../../run/events.ts";
 import type { Offer, Tool, ToolSource } from "../../run/tool.ts";
+import { isSwitchedOff, SWITCHED_OFF, TOOL_SETS } from "../../run/tool-sets.ts";
 import { didYouMean } from "../../text/suggest.ts";
 import { type CronOptions, cronTool } from "../../tools/cron/tool.ts";
 import { delegateTool, spawnStatusTool, spawnTool, subagentTool, type TaskOptions } from "../../tools/tasks.ts";
 import type { Need, Toolbox, Toolboxes, ToolSupply } from "../../tools/toolbox.ts";
 import type { Instructions } from "../../workspace/workspace.ts";
+import type { Desk } from "./desk.ts";
 
 export interface Kit extends Offer {
   withheld: WithheldTool[];
@@ -15,7 +17,10 @@ const NOTHING: Offer = { tools: [], hidden: [], note: "" };
 
 export const EMPTY_KIT: Kit = { ...NOTHING, withheld: [] };
 
-/** One agent's tools: the built-in ones, those that start other runs, and MCP servers'. */
+const deskTools = async ({ desk }: Need): Promise<readonly Tool[]> =>
+  desk ? (await import("./desk.ts")).DESK_TOOLS : [];
+
+/** One agent's tools: the built-in and the supplied ones, those that start other runs, and MCP servers'. */
 export class Equipment {
   readonly #starters: Tool[];
   readonly #reported = new Set<string>();
@@ -48,7 +53,12 @@ export class Equipment {
   async all(need: Need, signal: AbortSignal): Promise<Tool[]> {
     await this.source?.settled(signal);
     const own = this.#own.flatMap(([tool, off]) => (off ? [] : tool));
-    return [...(await this.#toolbox(need)).tools, ...own, ...(this.source?.offer().tools ?? [])];
+    return [
+      ...(await this.#toolbox(need)).tools,
+      ...(await deskTools(need)),
+      ...own,
+      ...(this.source?.offer().tools ?? []),
+    ];
   }
 
   /** For a job that is a command. */
@@ -64,30 +74,37 @@ export class Equipment {
 
   async kit(
     need: Need,
-    depth: number,
+    { depth, desk }: { depth: number; desk?: Pick<Desk, "switchedOff" | "shown"> },
     { tools: allowed, mcpServers }: Instructions,
     signal: AbortSignal,
   ): Promise<Kit> {
     await this.source?.settled(signal);
     // A wait that was cut short must not fix the turn's tools for good.
     if (this.source) signal.throwIfAborted();
+    const ofDesk = await deskTools(need);
     const listed = (name: string): boolean => allowed?.some((each) => each.toLowerCase() === name) ?? true;
-    const offer = this.source?.offer(mcpServers, listed) ?? NOTHING;
+    const { switchedOff = [], shown } = desk ?? {};
+    const offer = this.#served(mcpServers, listed, switchedOff);
     const whyNot = (tool: Tool): string | false => {
       if (!listed(tool.name)) return "it is not in the tools of AGENT.md";
+      if (isSwitchedOff(tool, switchedOff)) return SWITCHED_OFF;
+      if (need.desk && tool.name === "send_file") return "the console shows the conversation's files anyway";
+      if (!shown && ofDesk.includes(tool)) return "the console does not show the calls of a task or a job";
       const tooDeep = depth >= this.config.agents.defaults.subturn.max_depth && this.#starters.includes(tool);
       return tooDeep && "this chain of tasks has reached subturn.max_depth";
     };
     const { tools: builtIn, withheld } = await this.#toolbox(need);
-    const kit: Kit = { tools: [], hidden: offer.hidden, note: offer.note, withheld: [...withheld] };
+    const kit: Kit = { tools: [], hidden: offer.hidden, note: offer.note, withheld: [...withheld, ...offer.withheld] };
     const on = (tool: Tool): [Tool, false] => [tool, false];
-    for (const [tool, off] of [...builtIn.map(on), ...this.#own]) {
+    for (const [tool, off] of [...builtIn.map(on), ...ofDesk.map(on), ...this.#own]) {
       const reason = off || whyNot(tool);
       if (reason) kit.withheld.push({ name: tool.name, reason });
       else kit.tools.push(tool);
     }
     kit.tools.push(...offer.tools);
-    const known = allowed ? [...kit.tools, ...kit.withheld].map(({ name }) => name) : [];
+    const present = [...kit.tools, ...kit.withheld].map(({ name }) => name);
+    // Some are there only in the playground.
+    const known = [...present, ...TOOL_SETS.flatMap(({ names }) => names)];
     this.#checkNames("tools", allowed, known);
     this.#checkNames(
       "mcpServers",
@@ -97,8 +114,26 @@ export class Equipment {
     return kit;
   }
 
+  /** MCP servers' tools. `wanted` are the servers that AGENT.md names. */
+  #served(wanted: readonly string[] | undefined, listed: (tool: string) => boolean, off: readonly string[]): Kit {
+    const { source, config } = this;
+    if (!source) return EMPTY_KIT;
+    const whole = source.offer(wanted, listed);
+    const dropped = off.flatMap((each) => /^mcp:(.+)/s.exec(each.toLowerCase())?.[1] ?? []);
+    if (dropped.length === 0) return { ...whole, withheld: [] };
+    const servers = wanted ?? config.mcp_servers.map(({ name }) => name);
+    const offer = source.offer(
+      servers.filter((name) => !dropped.includes(name.toLowerCase())),
+      listed,
+    );
+    const gone = whole.tools.filter((tool) => !offer.tools.includes(tool));
+    return { ...offer, withheld: gone.map(({ name }) => ({ name, reason: SWITCHED_OFF })) };
+  }
+
   async #toolbox(need: Need): Promise<Toolbox> {
-    const all = [this.toolboxes[need.trust], ...(await Promise.all(this.supplies.map((supply) => supply(need))))];
+    const builtIn =
+      (need.desk && need.trust === "member" && this.toolboxes.desks.get(need.workspace)) || this.toolboxes[need.trust];
+    const all = [builtIn, ...(await Promise.all(this.supplies.map((supply) => supply(need))))];
     return { tools: all.flatMap(({ tools }) => tools), withheld: all.flatMap(({ withheld }) => withheld) };
   }
 

@@ -23,6 +23,7 @@ export function labAgent(
     // It is never made, so it has no AGENT.md.
     workspace: workspaceAt(join(guests, "lab")),
     equipment: { forCommand: EMPTY_KIT, all: tools, kit: async () => ({ ...EMPTY_KIT, tools: await tools() }) },
+    deskOf: async () => undefined,
     colleagues: () => [],
   });
 }

@@ -17,6 +17,8 @@ export interface Briefing {
   /** A line on each agent that may be given tasks. */
   colleagues: readonly string[];
   toolsNote: string;
+  /** Set for a run that works in a folder of the playground's, with what it is told there. */
+  desk?: readonly PromptPart[];
   cause: Cause["kind"];
   summary?: string;
   given?: Pick<Wishes, "instructions" | "bare">;
@@ -31,6 +33,8 @@ const ROLES: Readonly<Partial<Record<Cause["kind"], PromptPart>>> = { task: TASK
 
 const MEMORY_RULE =
   "What is worth keeping beyond this conversation goes in memory/MEMORY.md, and notes of the day in memory/YYYYMM/YYYYMMDD.md.";
+
+const DESK_RULE = "It is this conversation's own, and what the person has uploaded is in uploads/.";
 
 // No zone name: asking Intl for it would cost every start a few megabytes, and each message's time has the offset.
 const RUNTIME = part(
@@ -57,16 +61,17 @@ function catalogue(skills: readonly Skill[]): PromptPart[] {
 
 /** What changes least comes first, so that a change spoils as little as possible of a provider's cache. */
 export async function promptOf(briefing: Briefing): Promise<PromptPart[]> {
-  const { workspace, instructions, root, guest, active, colleagues, toolsNote, cause, summary, given } = briefing;
+  const { workspace, instructions, root, guest, active, colleagues, toolsNote, desk, cause, summary, given } = briefing;
   const own = given?.instructions ? [givenPart(given.instructions)] : undefined;
   const past = summary ? [summaryPart(summary)] : [];
   if (own && given?.bare) return [...own, ...past];
   const skills = await workspace.skills();
   const whole = skills.filter(({ name }) => active.some((each) => each.toLowerCase() === name.toLowerCase()));
   const role = ROLES[cause];
+  const rule = desk ? DESK_RULE : !guest && MEMORY_RULE;
   return [
     IDENTITY,
-    part("workspace", `Your workspace is ${root}. Relative paths start there.${guest ? "" : ` ${MEMORY_RULE}`}`),
+    part("workspace", `Your workspace is ${root}. Relative paths start there.${rule ? ` ${rule}` : ""}`),
     ...(own ?? pagesPart(INSTRUCTIONS, instructions.pages)),
     ...pagesPart("soul", await workspace.pages("SOUL.md")),
     // A guest can open none of the workspace's files, and is told nothing that is about its members.
@@ -81,6 +86,7 @@ export async function promptOf(briefing: Briefing): Promise<PromptPart[]> {
     ...(toolsNote ? [part("mcp", toolsNote)] : []),
     ...(guest ? [] : pagesPart("memory", await workspace.memory())),
     ...(role ? [role] : []),
+    ...(desk ?? []),
     ...past,
   ];
 }

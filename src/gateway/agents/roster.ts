@@ -6,7 +6,7 @@ import type { ToolSource } from "../../run/tool.ts";
 import type { Store } from "../../store/store.ts";
 import type { Toolboxes, ToolSupply } from "../../tools/toolbox.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { Agent } from "./agent.ts";
+import { Agent, type AgentParts } from "./agent.ts";
 import { Equipment } from "./equipment.ts";
 import { labAgent } from "./lab.ts";
 
@@ -15,7 +15,7 @@ export interface RosterParts {
   models: Models;
   store: Store;
   log: Logger;
-  tools: Toolboxes & { own: { guests: string } };
+  tools: Toolboxes & { own: { guests: string; desks: string } };
   mcp?: ToolSource;
   supplies: readonly ToolSupply[];
   /** Whether people are in chats, as opposed to at this machine's terminal. */
@@ -26,7 +26,9 @@ export interface RosterParts {
 function agentsOf(parts: RosterParts): [Agent, ...Agent[]] {
   const { config, models, store, tools, mcp, supplies, remote, log, workspaceAt } = parts;
   const [first, ...rest] = config.agent_list;
-  const { guests } = tools.own;
+  const { guests, desks } = tools.own;
+  const deskOf: AgentParts["deskOf"] = async (where) =>
+    (await import("./desk.ts")).deskOf(where, await store.playgrounds(), desks);
   const make = (profile: typeof first): Agent => {
     const { id, subagents } = profile;
     const allowed = (other: string): boolean =>
@@ -45,7 +47,7 @@ function agentsOf(parts: RosterParts): [Agent, ...Agent[]] {
     });
     const colleagues = (): Agent[] => agents.filter((agent) => others.includes(agent.id));
     const workspace = workspaceAt(profile.workspace);
-    return new Agent({ config, profile, models, workspace, equipment, guests, colleagues });
+    return new Agent({ config, profile, models, workspace, equipment, guests, deskOf, colleagues });
   };
   const agents: [Agent, ...Agent[]] = [
     make(first),
@@ -71,6 +73,11 @@ export class Roster {
 
   get models(): Models {
     return this.#parts.models;
+  }
+
+  /** Holds a folder for each of the playground's conversations. */
+  get desks(): string {
+    return this.#parts.tools.own.desks;
   }
 
   get default(): Agent {

@@ -20,7 +20,7 @@ export function arrivalOf(
   { id: messageId, text, images, key }: Typed,
   roster: Roster,
 ): Arrival & { agentId: string } {
-  const { agentId = roster.default.id, model, secondModel, system, ...parameters } = settings;
+  const { agentId = roster.default.id, model, secondModel, system, temperature, maxTokens, thinking } = settings;
   const chat = mode === "chat";
   return {
     ...{ conversationKey: keyOf(id, side), bot: botOf(side), replyTo: placeOf(id, side) },
@@ -34,7 +34,7 @@ export function arrivalOf(
           ? images.map((image, index) => ({ ...image, ref: imageRef(id, messageId, index) }))
           : undefined,
       wishes: {
-        ...parameters,
+        ...{ temperature, maxTokens, thinking },
         ...{ noTools: chat, bare: chat },
         model: side === "a" ? model : secondModel,
         instructions: system?.trim() ? system : undefined,

@@ -17,6 +17,9 @@ function placeOf({
   return shown ? { conversationId: replyTo.chat, exchangeId: trigger.messageId } : undefined;
 }
 
+const isTaskHere = ({ replyTo, trigger, replay }: RunStarted): boolean =>
+  replyTo.channel === PLAYGROUND && !replay && trigger.kind === "task";
+
 /** Tells open playgrounds what their runs do, and what another tab has changed. */
 export class News {
   readonly #listeners = new Set<(event: PlaygroundEvent) => void>();
@@ -32,6 +35,7 @@ export class News {
         this.#newest.delete(runId);
         const place = placeOf(start);
         if (place) this.#tell({ ...place, runId, type });
+        else if (isTaskHere(start) && !type.startsWith("model.")) this.desk(start.replyTo.chat);
       },
       writing: (runId, text, start) => {
         const place = placeOf(start);
@@ -46,6 +50,11 @@ export class News {
 
   changed(conversationId: string, exchangeId?: string): void {
     this.#tell({ conversationId, exchangeId, type: "changed" });
+  }
+
+  /** Its files or its requests may have changed, and none of its exchanges. */
+  desk(conversationId: string): void {
+    this.#tell({ conversationId, type: "desk" });
   }
 
   /** Returns the function that ends it. */

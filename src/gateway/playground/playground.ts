@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Bus } from "../../bus/bus.ts";
 import { bytesOf, imagesOf } from "../../channels/inline-images.ts";
+import type { ToolSet } from "../../client/desk-types.ts";
 import type {
   Conversation,
   ConversationChanges,
@@ -14,6 +16,7 @@ import { Inspector } from "../../debug/inspector.ts";
 import type { LiveFeed } from "../../debug/live.ts";
 import { Refusal } from "../../debug/refusal.ts";
 import { newId } from "../../run/ids.ts";
+import { TOOL_SETS } from "../../run/tool-sets.ts";
 import type { Obstacle } from "../../store/playground-stops.ts";
 import type { Playground } from "../../store/playgrounds.ts";
 import { imageRef, SIDES } from "../../store/transcripts.ts";
@@ -22,7 +25,10 @@ import { mapLeaves } from "../../text/json.ts";
 import { expectConfigured } from "../choices.ts";
 import { arrivalOf, type Typed } from "./arrival.ts";
 import { type ContextParts, codeOf, contextOf } from "./context.ts";
+import { filesOf } from "./files.ts";
+import { Folder } from "./folder.ts";
 import { News } from "./news.ts";
+import { requestsOf } from "./requests.ts";
 
 const MAX_TITLE_LENGTH = 60;
 
@@ -35,8 +41,15 @@ const OBSTACLES = {
 };
 
 /** With no text stored, a restart leaves only a conversation's id and mode. */
-function conversationOf({ id, mode, usedAt, title = "", settings = {} }: Playground<PlaygroundSettings>): Conversation {
-  return { id, mode: mode as PlaygroundMode, title, settings, usedAt, latest: null };
+function conversationOf({
+  id,
+  mode,
+  usedAt,
+  latest,
+  title = "",
+  settings = {},
+}: Playground<PlaygroundSettings>): Conversation {
+  return { id, mode: mode as PlaygroundMode, title, settings, usedAt, latest };
 }
 
 const unknown = (noun: string, id: string): Refusal => new Refusal("unknown", `${id} names no ${noun}.`);
@@ -112,7 +125,21 @@ export function playgroundOf(parts: ContextParts & { bus: Bus; feed: LiveFeed })
     return typed.id;
   }
 
+  async function toolSets(agentId?: string): Promise<ToolSet[]> {
+    expectConfigured(roster, agentId);
+    const { tools, withheld } = await roster.named(agentId ?? "").deskKit(new AbortController().signal);
+    return TOOL_SETS.map(({ id, label, names }) => ({
+      ...{ id, label },
+      tools: names.filter((name) => tools.some((tool) => tool.name === name)),
+      withheld: withheld.filter(({ name }) => names.includes(name)),
+    }));
+  }
+
+  const desk = { ...parts, news, get };
   return {
+    files: filesOf(desk),
+    requests: requestsOf(desk),
+    toolSets,
     get,
     ask,
     list: async (mode) => (await playgrounds.list<PlaygroundSettings>(mode)).map(conversationOf),
@@ -127,7 +154,10 @@ export function playgroundOf(parts: ContextParts & { bus: Bus; feed: LiveFeed })
       news.changed(id);
       return get(id);
     },
-    delete: (id) => removing(id, () => playgrounds.delete(id)),
+    async delete(id) {
+      await removing(id, () => playgrounds.delete(id));
+      await new Folder(join(roster.desks, id)).remove();
+    },
     exchanges: async (id) => exchangesOf(await playgrounds.entries(id), store.traces, inspector),
     async exchange(id, exchangeId) {
       const [exchange] = await exchangesOf(await playgrounds.entries(id, exchangeId), store.traces, inspector);

@@ -7,11 +7,11 @@ import { type Route, route } from "./route.ts";
 import { words } from "./schemas.ts";
 
 const ALL = "/api/playground/conversations";
-const ONE = `${ALL}/:conversation`;
+export const ONE = `${ALL}/:conversation`;
 const EXCHANGE = `${ONE}/exchanges/:exchange`;
 
-const done = z.object({ ok: z.literal(true) });
-const DONE = { ok: true } as const;
+export const done = z.object({ ok: z.literal(true) });
+export const DONE = { ok: true } as const;
 
 const ofConversation = z.object({ conversation: schemas.Conversation });
 const ofExchange = z.object({ exchange: schemas.Exchange });
@@ -52,7 +52,7 @@ export function playgroundRoutes(parts: DebugParts): Route[] {
     }),
     route({
       ...{ method: "delete", path: ONE, operation: "deleteConversation", scope: "run" },
-      summary: "Stop its runs, and delete it with its history and jobs. Its traces stay",
+      summary: "Stop its runs, and delete it with its history, jobs and files. Its traces stay",
       answer: done,
       handle: ({ param }) => playground.delete(param("conversation")).then(() => DONE),
     }),

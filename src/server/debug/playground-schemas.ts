@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type * as Api from "../../client/playground-types.ts";
 import { THINKING_LEVELS } from "../../run/model.ts";
+import { TOOL_SETS } from "../../run/tool-sets.ts";
 import { DebugRun, type Of, status, TraceCall, TraceMessage, trigger, words } from "./schemas.ts";
 
 const [text, number, flag] = [z.string(), z.number(), z.boolean()];
@@ -13,8 +14,27 @@ const temperature = number.check(z.minimum(0), z.maximum(2));
 const maxTokens = z.int().check(z.minimum(1), z.maximum(10_000_000));
 const thinking = z.enum(THINKING_LEVELS);
 
+const SETS = TOOL_SETS.map(({ id }) => id);
+const switchedOff = array(
+  text.check(
+    z.regex(
+      new RegExp(`^(${SETS.join("|")}|(mcp|plugin):.{1,200})$`),
+      `Expected one of ${SETS.join(", ")}, mcp:<server> or plugin:<tool>`,
+    ),
+  ),
+).check(z.maxLength(500));
+
 const PlaygroundSettings = z.partial(
-  object({ agentId: text, model: text, secondModel: text, system: text, temperature, maxTokens, thinking }),
+  object({
+    agentId: text,
+    model: text,
+    secondModel: text,
+    system: text,
+    temperature,
+    maxTokens,
+    thinking,
+    switchedOff,
+  }),
 ) satisfies Of<Api.PlaygroundSettings>;
 
 export const Changes = z.strictObject({
@@ -23,6 +43,7 @@ export const Changes = z.strictObject({
     z.strictObject({
       ...{ agentId: nullish(words), model: nullish(words), secondModel: nullish(words), system: nullish(text) },
       ...{ temperature: nullish(temperature), maxTokens: nullish(maxTokens), thinking: nullish(thinking) },
+      switchedOff: nullish(switchedOff),
     }),
   ),
 }) satisfies Of<Api.ConversationChanges>;

@@ -116,7 +116,7 @@ export const TraceMessage = object({
   role: z.enum(["system", "user", "assistant", "tool"]),
   ...{ content: text, reasoning: optional(text), images: optional(array(text)) },
   toolCalls: optional(array(object({ callId: text, name: text, arguments: text }))),
-  ...{ callId: optional(text), context: optional(json) },
+  ...{ callId: optional(text), outcome: optional(text), context: optional(json) },
 }) satisfies Of<Api.TraceMessage>;
 
 export const CheckpointDetail = z.extend(Checkpoint, {

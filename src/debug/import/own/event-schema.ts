@@ -188,6 +188,7 @@ const schema = z.discriminatedUnion("type", [
   event("images.dropped", {}),
   event("approval.requested", { ...ids, until: amount, because }),
   event("approval.decided", { ...ids, ...decision }),
+  event("question.asked", ids),
   event("context.compacted", { keptTurns: count }),
   event("max_tokens.dropped", {}),
   event("model.requested", { round: count, model, reconstructed: yes, body: object({ request: text }) }),
