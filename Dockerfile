@@ -5,6 +5,7 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
 COPY scripts scripts
+COPY examples examples
 COPY src src
 RUN npm run build && npm ci --omit=dev --ignore-scripts
 

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { rm } from "node:fs/promises";
+import { cp, rm } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
@@ -55,6 +55,23 @@ await build({
   banner,
   logLevel: "warning",
 });
+
+// The thread that a plugin runs in. Nothing of QuickJS is in the gateway's own bundle.
+await build({
+  entryPoints: { worker: "src/plugins/sandbox/worker.ts" },
+  outdir: "dist/plugins",
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  minify: true,
+  logLevel: "warning",
+});
+await cp(
+  createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm"),
+  "dist/plugins/quickjs.wasm",
+);
+await cp("examples/plugins", "dist/plugins/examples", { recursive: true });
 
 // A file of its own, unminified, since other people's programs import it and step through it.
 await build({

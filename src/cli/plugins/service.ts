@@ -1,6 +1,9 @@
+import { PluginManager } from "../../plugins/manager.ts";
+import { pluginRoutes } from "../../server/debug/plugin-routes.ts";
 import type { Route } from "../../server/debug/route.ts";
 import type { Assembled } from "../assemble.ts";
+import { shelfOf } from "./parts.ts";
 
-export function pluginService(_assembled: Assembled): Route[] {
-  return [];
+export function pluginService({ setup }: Assembled): Route[] {
+  return pluginRoutes(new PluginManager(shelfOf(setup)));
 }

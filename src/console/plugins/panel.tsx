@@ -1,5 +1,73 @@
 import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
+import type { PluginFiles } from "../../client/plugins.ts";
+import { useAction } from "../hooks/action.ts";
+import { useLoad } from "../hooks/load.ts";
+import { useSession } from "../shell/session.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { Pending, Problem } from "../ui/notices.tsx";
+import { PluginCard } from "./card.tsx";
 
-export function PluginsPanel(): JSX.Element | null {
-  return null;
+async function textsOf(files: readonly File[]): Promise<PluginFiles> {
+  const [manifest, source] = [".json", ".js"].map((end) => files.find(({ name }) => name.toLowerCase().endsWith(end)));
+  if (!manifest || !source || files.length > 2)
+    throw new Error("Choose two files together: plugin.json and plugin.js.");
+  return { manifest: await manifest.text(), source: await source.text() };
+}
+
+export function PluginsPanel(): JSX.Element {
+  const { api, info } = useSession();
+  const { value, error, reload } = useLoad(() => api.plugins.list(), [api]);
+  const installing = useAction();
+  const picker = useRef<HTMLInputElement>(null);
+  const install = (work: () => Promise<unknown>): Promise<boolean> => installing.run(() => work().then(reload));
+  const locked = info.scope !== "admin";
+
+  function onChosen(input: HTMLInputElement): void {
+    const files = [...(input.files ?? [])];
+    // Or choosing the same files again, once they are mended, would not count as a change.
+    input.value = "";
+    if (files.length > 0) void install(async () => api.plugins.install(await textsOf(files)));
+  }
+
+  return (
+    <section class="plugins" aria-label="Plugins">
+      <h2>Plugins</h2>
+      <fieldset class="stack" disabled={locked}>
+        <p class="muted">
+          A plugin adds tools for the playground and for chats. It runs in a sandbox, with only the access that you
+          grant.
+        </p>
+        {locked && <p class="notice">Changing plugins needs the scope admin, and this key has {info.scope}.</p>}
+        {(!value || Boolean(error)) && <Pending error={error} retry={reload} />}
+        {value?.plugins.map((plugin) => (
+          <PluginCard key={plugin.name} plugin={plugin} onRemoved={reload} />
+        ))}
+        <Problem error={installing.error} />
+        <div class="row wrap">
+          <button type="button" disabled={installing.busy} onClick={() => picker.current?.click()}>
+            <Icon name="upload" /> Install from files
+          </button>
+          {value?.plugins.every(({ name }) => name !== "csv") && (
+            <button
+              type="button"
+              disabled={installing.busy}
+              onClick={() => install(() => api.plugins.installExample())}
+            >
+              Install the CSV example
+            </button>
+          )}
+          <span class="muted small">Choose plugin.json and plugin.js together.</span>
+        </div>
+        <input
+          ref={picker}
+          type="file"
+          accept=".json,.js"
+          multiple
+          hidden
+          onChange={(event) => onChosen(event.currentTarget)}
+        />
+      </fieldset>
+    </section>
+  );
 }

@@ -9,6 +9,8 @@ export interface WebOptions {
   proxy?: string;
   maxBytes: number;
   userAgent: string;
+  /** Throws for a URL that is not to be asked for, or even looked up. It sees every redirect. */
+  check?(url: URL): void;
 }
 
 export interface Download {
@@ -53,11 +55,12 @@ export async function bodyOf(response: Response, maxBytes: number): Promise<Buff
 /** Redirects are followed by hand, so that each hop is checked like the first. */
 export async function download(
   first: URL,
-  { whitelist, proxy, maxBytes, userAgent }: WebOptions,
+  { whitelist, proxy, maxBytes, userAgent, check }: WebOptions,
   signal: AbortSignal,
 ): Promise<Download> {
   let url = first;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    check?.(url);
     const addresses = await allowedAddresses(url, whitelist);
     const dispatcher = proxy ? new ProxyAgent(proxy) : pinnedTo(addresses);
     try {

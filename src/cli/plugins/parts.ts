@@ -1,0 +1,23 @@
+import { pluginFolder } from "../../plugins/folder.ts";
+import type { Surroundings } from "../../plugins/host.ts";
+import { Shelf } from "../../plugins/shelf.ts";
+import { pluginToolbox } from "../../plugins/tools.ts";
+import { accessUnder } from "../../tools/access.ts";
+import type { PrivateFiles } from "../../tools/private-files.ts";
+import type { Toolbox } from "../../tools/toolbox.ts";
+import type { Setup } from "../setup.ts";
+import { USER_AGENT } from "../version.ts";
+
+export const shelfOf = ({ home }: Setup): Shelf => new Shelf(pluginFolder(home));
+
+/** What the operator has opened to the file tools, such as `allow_read_paths`, is not opened to plugins. */
+export function surroundingsOf({ config }: Setup, own: PrivateFiles): Surroundings {
+  const { private_host_whitelist: whitelist, proxy, fetch_limit_bytes: maxBytes } = config.tools.web;
+  return {
+    disk: accessUnder({ exceptions: [], closed: own, shared: [] }),
+    web: { whitelist, proxy, maxBytes, userAgent: USER_AGENT },
+  };
+}
+
+export const toolboxOf = (shelf: Shelf, setup: Setup, own: PrivateFiles): Promise<Toolbox> =>
+  pluginToolbox(shelf, surroundingsOf(setup, own));
