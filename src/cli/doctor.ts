@@ -1,5 +1,6 @@
 import { PassThrough } from "node:stream";
 import { defaultName } from "../config/roster.ts";
+import { takesNoChats } from "../models/roles.ts";
 import { counted } from "../text/amounts.ts";
 import { messageOf } from "../text/errors.ts";
 import { Masker } from "../text/mask.ts";
@@ -12,6 +13,7 @@ import { checkWorkspaceFiles } from "./checks/workspace.ts";
 import { probeServers } from "./mcp/probe.ts";
 import { modelsInUse, withAgentFiles } from "./models-in-use.ts";
 import { printJson, printRows } from "./printing.ts";
+import { checkRole } from "./roles/check.ts";
 import { type Setup, setUp } from "./setup.ts";
 import { confinementOf, searchChoiceOf } from "./tool-facts.ts";
 
@@ -30,7 +32,10 @@ async function modelChecks(setup: Setup): Promise<Check[]> {
   const unset = failure("No default model is set.", "Run picoclaw onboard, or picoclaw model <name>.");
   const each = modelsInUse(await withAgentFiles(setup)).flatMap(({ name, roles, endpoints, error }) => {
     if (error) return about(`model ${name}`, failure(error));
-    if (roles.join() === "voice") return about(`model ${name}`, ok("It is set up. No recording was sent to try it."));
+    if (takesNoChats(setup.config, name))
+      return endpoints
+        .slice(0, 1)
+        .flatMap((first) => roles.map((role) => about(`model ${name}`, checkRole(role, first, setup))));
     return endpoints.map((endpoint, index) =>
       about(`model ${name}${endpoints.length > 1 ? ` #${index + 1}` : ""}`, checkModel(endpoint, setup.masker)),
     );

@@ -96,6 +96,13 @@ addMcpCommands(program);
 addPluginCommands(program);
 addWorkspaceCommands(program);
 
+program
+  .command("memory")
+  .description("look after what memory_search searches")
+  .command("reindex")
+  .description("embed the agents' notes anew, with the model that is set now")
+  .action(async () => (await import("./roles/reindex.ts")).reindexCommand());
+
 const pairing = program.command("pairing").description("let in people who have written to the bot");
 
 pairing

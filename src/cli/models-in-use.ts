@@ -54,7 +54,7 @@ export function describeModel(model: Resolved): string {
 
 /** Every model that the config can send a request to, once, with what it is for. Contacts nothing. */
 export function modelsInUse(sources: Sources): (Resolved & { roles: string[] })[] {
-  const { agents, agent_list, model_list, voice } = sources.config;
+  const { agents, agent_list, model_list, voice, tools } = sources.config;
   const { model_name, model_fallbacks, image_model, image_model_fallbacks, routing } = agents.defaults;
   const chain = (role: string, fallbackRole: string, primary: string, fallbacks: readonly string[]) => {
     const rest = fallbacksOf(model_list, primary, fallbacks).map((name) => ({
@@ -74,6 +74,9 @@ export function modelsInUse(sources: Sources): (Resolved & { roles: string[] })[
     ...(routing.enabled ? [{ name: routing.light_model, role: "light", standsInFor: undefined }] : []),
     ...chain("pictures", "fallback for pictures", image_model, image_model_fallbacks),
     { name: voice.model_name, role: "voice", standsInFor: undefined },
+    { name: tools.ocr.model_name, role: "ocr", standsInFor: undefined },
+    { name: tools.generate_image.model_name, role: "drawing", standsInFor: undefined },
+    { name: tools.memory_search.model_name, role: "embedding", standsInFor: undefined },
   ].filter(({ name }) => name);
   return [...new Set(uses.map(({ name }) => name))].map((name) => {
     const own = uses.filter((use) => use.name === name);

@@ -1,10 +1,13 @@
 import { fallbacksOf } from "../config/lists.ts";
-import { endpointsOf } from "../models/catalogue.ts";
+import { type Endpoint, endpointsOf } from "../models/catalogue.ts";
 import { labModel } from "../models/demo/lab-model.ts";
+import { embedder } from "../models/embedder.ts";
 import { Allowance, lineupOf, type Pool, Route } from "../models/lineup.ts";
+import { painter } from "../models/painter.ts";
 import { modelAt } from "../models/protocols.ts";
+import { ROLES, takesNoChats } from "../models/roles.ts";
 import { transcriber } from "../models/transcriber.ts";
-import type { Model, Models } from "../run/model.ts";
+import type { Model, Models, Role } from "../run/model.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Setup } from "./setup.ts";
 import { USER_AGENT } from "./version.ts";
@@ -49,18 +52,29 @@ export function modelsOf(setup: Setup, usual: Model): Models {
     }
   }
   const { defaults } = config.agents;
-  const voice = config.voice.model_name;
+  const faults: Models["faults"] = {};
+  function forRole<Helper>(role: Role, make: (name: string) => Helper): Helper | undefined {
+    const name = ROLES[role].nameIn(config);
+    try {
+      return name ? make(name) : undefined;
+    } catch (error) {
+      faults[role] = setup.masker.prose(`${ROLES[role].key} is ignored. ${messageOf(error)}`);
+      log.for("config").warn(faults[role]);
+      return undefined;
+    }
+  }
+  const firstOf = (name: string): Endpoint => endpointsOf(name, config, env, USER_AGENT)[0];
   const listed = modelFixed ? [] : config.model_list.map(({ model_name }) => model_name);
   const models: Models = {
     fixed: modelFixed,
     // Which key serves is settled attempt by attempt.
     default: { ...usual.ref, credential: undefined },
-    transcriber: unlessBroken("voice.model_name", voice, () =>
-      transcriber(endpointsOf(voice, config, env, USER_AGENT)[0]),
-    ),
-    names: [...new Set([usual.ref.name, ...listed])].filter(
-      (name) => name && (name !== voice || name === usual.ref.name),
-    ),
+    reader: forRole("ocr", (name) => lineupOf([poolOf(name)])),
+    painter: forRole("drawing", (name) => painter(firstOf(name))),
+    transcriber: forRole("transcription", (name) => transcriber(firstOf(name))),
+    embedder: forRole("embedding", (name) => embedder(firstOf(name))),
+    faults,
+    names: [...new Set([usual.ref.name, ...listed.filter((name) => !takesNoChats(config, name))])].filter(Boolean),
     only: (name, via) => lineupOf([poolOf(name, via)]),
     named(name, via) {
       const [{ ref } = usual] = poolOf(name, via);
@@ -68,7 +82,7 @@ export function modelsOf(setup: Setup, usual: Model): Models {
     },
     async draft(name, request) {
       if (poolOf(name)[0]?.ref.route === undefined) throw new Error("This model has no API that a program could call.");
-      return (await import("../models/draft.ts")).draftFor(endpointsOf(name, config, env, USER_AGENT)[0], request);
+      return (await import("../models/draft.ts")).draftFor(firstOf(name), request);
     },
     usable: (name) => unlessBroken(`The model ${name}`, name, () => models.named(name)),
     lineup([first = "", ...fallbacks]) {

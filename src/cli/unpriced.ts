@@ -1,14 +1,15 @@
 import { tariffOf } from "../models/prices/tariff.ts";
+import { takesNoChats } from "../models/roles.ts";
 import { modelsInUse, resolveModel, withAgentFiles } from "./models-in-use.ts";
 import type { Setup } from "./setup.ts";
 
 /** A call with no price counts as nothing, so a cap would hold it back no more than no cap. */
 export async function warnOfUnpriced(setup: Setup): Promise<void> {
-  const { model_list, voice } = setup.config;
+  const { model_list } = setup.config;
   // A chat may choose any entry.
   const choices = model_list.map(({ model_name }) => resolveModel(setup, model_name));
   const names = [...modelsInUse(await withAgentFiles(setup)), ...choices]
-    .filter(({ name, endpoints }) => name !== voice.model_name && endpoints.some((each) => !tariffOf(each)))
+    .filter(({ name, endpoints }) => !takesNoChats(setup.config, name) && endpoints.some((each) => !tariffOf(each)))
     .map(({ name }) => name);
   if (names.length === 0) return;
   setup.log

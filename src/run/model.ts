@@ -100,6 +100,21 @@ export interface Transcriber {
   transcribe(audio: File, signal: AbortSignal): Promise<string>;
 }
 
+export interface Painter {
+  ref: ModelRef;
+  /** The picture, or where the provider has put it. Throws likewise. */
+  paint(prompt: string, size: string | undefined, signal: AbortSignal): Promise<Uint8Array | URL>;
+}
+
+export interface Embedder {
+  ref: ModelRef;
+  /** A vector for each text, all of one size. Throws likewise. */
+  embed(texts: readonly string[], signal: AbortSignal): Promise<Float32Array[]>;
+}
+
+/** What a model can be set to do besides answering. */
+export type Role = "ocr" | "drawing" | "transcription" | "embedding";
+
 /** All that could answer one run: its model's entries and keys, then its fallbacks'. */
 export interface Lineup {
   /** The one to ask now, or when `rpm` will allow one. It is one of `avoid` only if there is no other. */
@@ -115,7 +130,13 @@ export const LAB_MODEL = "(demo)";
 /** The models that are configured. */
 export interface Models {
   default: ModelRef;
+  /** Reads the text in images. */
+  reader?: Lineup;
+  painter?: Painter;
   transcriber?: Transcriber;
+  embedder?: Embedder;
+  /** Why a role has no model, although one is named for it. */
+  faults: Partial<Record<Role, string>>;
   /** What a chat may choose from. */
   names: readonly string[];
   /** The command line has chosen, which overrides every other choice. */

@@ -1,5 +1,49 @@
 import type { JSX } from "preact";
+import type { RolesState } from "../../client/roles.ts";
+import { counted } from "../../text/amounts.ts";
+import { useAction } from "../hooks/action.ts";
+import { useLoad } from "../hooks/load.ts";
+import { useSession } from "../shell/session.tsx";
+import { Problem } from "../ui/notices.tsx";
 
-export function MemoryIndex(_props: { revision: number }): JSX.Element | null {
-  return null;
+const BY_WORDS = "memory_search goes by full text";
+
+function summaryOf({ roles: { embedding }, index }: RolesState): string {
+  if (!embedding.model) return `With no embedding model, ${BY_WORDS}.`;
+  if (embedding.problem) return `${embedding.problem} Until that is mended, ${BY_WORDS}.`;
+  if (index.mismatch) return `${index.mismatch} Until it is rebuilt, ${BY_WORDS}.`;
+  if (!index.model) return "The index is empty. The first search fills it.";
+  return `The index holds ${counted(index.passages, "passage")}, as vectors of ${index.size} numbers from ${index.model}.`;
+}
+
+/** Loads again when `revision` changes. */
+export function MemoryIndex({ revision }: { revision: number }): JSX.Element | null {
+  const { api, info } = useSession();
+  const { value, error, reload } = useLoad(() => api.roles.get(), [api, revision]);
+  const rebuilding = useAction();
+  if (!value) return <Problem error={error} retry={reload} />;
+  const { model, usable, problem } = value.roles.embedding;
+  const warns = model && (problem || value.index.mismatch);
+  const mayRebuild = info.scope === "admin";
+  return (
+    <section class="memory-index stack" aria-label="Memory index">
+      <div class={`row wrap ${warns ? "notice warn" : "muted small"}`}>
+        <p role="status" class="grow">
+          {summaryOf(value)}
+          {usable && !mayRebuild && ` This key has the scope ${info.scope}, and a rebuild needs admin.`}
+        </p>
+        {usable && (
+          <button
+            type="button"
+            title="Sends all notes to the embedding model anew"
+            disabled={!mayRebuild || rebuilding.busy}
+            onClick={() => rebuilding.run(() => api.roles.rebuildIndex().finally(reload))}
+          >
+            {rebuilding.busy ? "Rebuilding…" : "Rebuild"}
+          </button>
+        )}
+      </div>
+      <Problem error={rebuilding.error ?? error} />
+    </section>
+  );
 }
