@@ -43,7 +43,9 @@ test("the example describes, filters and totals a table, however it was saved", 
   for (const text of [SALES, excel, SALES.replace(/,(?! )/g, "\t").trimEnd()])
     expect(await csv(text, "rows", cheap)).toEqual(expected);
 
-  expect((await csv(excel, "totals", { group_by: ["city"], column: "price" })).rows).toEqual([
+  expect(
+    (await csv(excel.replace("Oslo;Lamp", "OSLO;Lamp"), "totals", { group_by: ["City"], column: "price" })).rows,
+  ).toEqual([
     { group: ["Oslo"], count: 2, sum: 109.1, mean: 54.55, min: 9, max: 100.1 },
     { group: ["Lima"], count: 2, sum: 0.2, mean: 0.2, min: 0.2, max: 0.2 },
   ]);
@@ -53,6 +55,7 @@ test("the example says what it cannot read, and never guesses a total", async ({
   const csv = await csvIn(folder);
   const sum = { column: "price" };
   expect(await csv(`${SALES}Rome,Ink,n/a`, "totals", sum)).toContain('Line 8: "n/a" in price');
+  expect((await csv(`${SALES}Total,,109.3`, "totals", sum)).warning).toContain("Line 8 looks like a row of totals");
   expect(await csv("a;price\nx;1.234", "totals", sum)).toContain("Set decimal");
   expect((await csv("a;price\nx;1.234", "totals", { ...sum, decimal: "," })).rows[0].sum).toBe(1234);
   expect(await csv(`Sales, 2026\n${SALES}`, "describe")).toContain("set skip_lines");

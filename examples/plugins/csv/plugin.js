@@ -3,6 +3,9 @@
 const DELIMITERS = [",", ";", "\t", "|"];
 const MAX_DISTINCT = 1000;
 
+/** For comparing: case does not count, nor how an accent is encoded. */
+const fold = (text) => text.toLowerCase().normalize();
+
 /** Yields the rows of RFC 4180 text one by one, so that a large table never lies in memory as cells. */
 function* rowsOf(text, delimiter, firstLine) {
   let line = firstLine;
@@ -58,6 +61,7 @@ function tableOf({ path, delimiter: given, decimal, skip_lines: skip = 0 }, host
   const header = all.next().value;
   if (!header) throw new Error(`${path} is empty.`);
   const columns = header.cells.map((cell, index) => cell.trim() || `column_${index + 1}`);
+  const folded = columns.map(fold);
   const toNumber = numberReader(decimal, delimiter);
 
   function* rows() {
@@ -71,9 +75,9 @@ function tableOf({ path, delimiter: given, decimal, skip_lines: skip = 0 }, host
   }
 
   function indexOf(name) {
-    const index = columns.indexOf(name);
+    const index = folded.indexOf(fold(name));
     if (index < 0) throw new Error(`There is no column "${name}". The columns are: ${columns.join(", ")}.`);
-    if (index !== columns.lastIndexOf(name)) throw new Error(`More than one column is called "${name}".`);
+    if (index !== folded.lastIndexOf(fold(name))) throw new Error(`More than one column is called "${name}".`);
     return index;
   }
 
@@ -116,11 +120,18 @@ class Tally {
   }
 }
 
+/** A spreadsheet often ends in its own total, which would double every sum. */
+function warningOf(last) {
+  if (!last?.cells.some((cell) => /^(grand )?(totals?|sum):?$/i.test(cell))) return undefined;
+  return `Line ${last.line} looks like a row of totals, and was counted. Leave it out with where.`;
+}
+
 export function describe(args, host) {
   const { columns, rows, toNumber } = tableOf(args, host);
   const seen = columns.map((name) => ({ name, empty: 0, tally: new Tally(), values: new Map(), odd: undefined }));
-  let count = 0;
+  let [count, last] = [0, undefined];
   for (const { line, cells } of rows) {
+    last = { line, cells };
     count++;
     seen.forEach((column, index) => {
       const cell = cells[index];
@@ -136,6 +147,7 @@ export function describe(args, host) {
   }
   return {
     rows: count,
+    warning: warningOf(last),
     columns: seen.map(({ name, empty, tally, values, odd }) => {
       const many = values.size > MAX_DISTINCT;
       const facts = { name, empty, distinct: many ? `over ${MAX_DISTINCT}` : values.size };
@@ -156,14 +168,14 @@ const ORDERINGS = { "<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1] };
 
 function testOf({ column, op, value }, { indexOf, toNumber, numberAt }) {
   const index = indexOf(column);
-  const text = value.toLowerCase();
+  const text = fold(value);
   // The value is in the model's spelling, whatever the file's is.
   const number = value.trim() === "" ? Number.NaN : Number(value);
-  const equals = (cell) => cell.toLowerCase() === text || (!/^0\d/.test(value) && toNumber(cell) === number);
-  if (op === "contains") return ({ cells }) => cells[index].toLowerCase().includes(text);
+  const equals = (cell) => fold(cell) === text || (!/^0\d/.test(value) && toNumber(cell) === number);
+  if (op === "contains") return ({ cells }) => fold(cells[index]).includes(text);
   if (op === "=" || op === "!=") return ({ cells }) => equals(cells[index]) === (op === "=");
   const compare = (row) =>
-    Number.isNaN(number) ? order(row.cells[index].toLowerCase(), text) : order(numberAt(row, index), number);
+    Number.isNaN(number) ? order(fold(row.cells[index]), text) : order(numberAt(row, index), number);
   return (row) => row.cells[index] !== "" && ORDERINGS[op].includes(compare(row));
 }
 
@@ -196,7 +208,7 @@ export function rows(args, host) {
   const columns = args.columns ?? table.columns;
   const shown = args.columns?.map(table.indexOf) ?? columns.map((_, index) => index);
   const by = args.sort_by && table.indexOf(args.sort_by);
-  const keyOf = args.sort_by ? ({ cells }) => table.toNumber(cells[by]) ?? cells[by].toLowerCase() : undefined;
+  const keyOf = args.sort_by ? ({ cells }) => table.toNumber(cells[by]) ?? fold(cells[by]) : undefined;
   const found = firstOf(matching(table, args.where), keyOf, args);
   return { matched: found.total, columns, rows: found.rows.map(({ cells }) => shown.map((index) => cells[index])) };
 }
@@ -207,18 +219,21 @@ export function totals(args, host) {
   if (!column && figure !== "count") throw new Error(`Sorting by ${figure} needs a column.`);
   const [keys, index] = [names.map(table.indexOf), column && table.indexOf(column)];
   const groups = new Map();
+  let last;
   for (const row of matching(table, args.where)) {
-    const key = JSON.stringify(keys.map((each) => row.cells[each]));
-    if (!groups.has(key)) groups.set(key, { count: 0, tally: new Tally() });
+    last = row;
+    const label = keys.map((each) => row.cells[each]);
+    const key = fold(label.join("\0"));
+    if (!groups.has(key)) groups.set(key, { label, count: 0, tally: new Tally() });
     const group = groups.get(key);
     group.count++;
     if (column && row.cells[index]) group.tally.add(table.numberAt(row, index));
   }
-  const all = [...groups].map(([key, { count, tally }]) => ({
-    group: JSON.parse(key),
+  const all = [...groups.values()].map(({ label, count, tally }) => ({
+    group: label,
     count,
     ...(column && tally.figures),
   }));
   const found = firstOf(all, (row) => row[figure], { descending, limit });
-  return { groups: found.total, rows: found.rows };
+  return { groups: found.total, rows: found.rows, warning: warningOf(last) };
 }
