@@ -1,4 +1,5 @@
-import { type Change, editConfig, editSecurity, keyOf } from "../config/edit.ts";
+import { type Draft, writeDrafts } from "../config/drafts.ts";
+import { type Change, draftConfig, draftSecurity, keyOf } from "../config/edit.ts";
 import { type Document, objectAt } from "../config/files.ts";
 import { type LoadedConfig, loadConfig } from "../config/load.ts";
 import { ENV_PREFIX } from "../config/schema.ts";
@@ -26,13 +27,22 @@ export const keyChange = (name: string, key: string): Change => [
   key ? [key] : [],
 ];
 
-/** Resolves with a note for each saved value that will not be the one in force. */
-export async function save({ path, securityPath, env }: LoadedConfig, changes: Changes): Promise<string[]> {
-  // Secrets first: a key with no entry does no harm, but a default model with no key stops the gateway.
-  if (changes.security.length > 0) await editSecurity(securityPath, changes.security);
-  if (changes.config.length > 0) await editConfig(path, changes.config);
+/** Secrets first: a key with no entry does no harm, but a default model with no key stops the gateway. */
+export async function draftsOf(
+  { path, securityPath }: Pick<LoadedConfig, "path" | "securityPath">,
+  { config, security }: Changes,
+): Promise<Draft[]> {
+  return [
+    ...(security.length > 0 ? [await draftSecurity(securityPath, security)] : []),
+    ...(config.length > 0 ? [await draftConfig(path, config)] : []),
+  ];
+}
 
-  const { effective } = await loadConfig(env);
+/** Resolves with a note for each saved value that will not be the one in force. */
+export async function save(loaded: LoadedConfig, changes: Changes): Promise<string[]> {
+  await writeDrafts(await draftsOf(loaded, changes));
+
+  const { effective } = await loadConfig(loaded.env);
   const saved = changes.config.map(([at, value]) => ({
     key: keyOf(at).replace(/^channels\./, "channel_list."),
     value,

@@ -67,8 +67,9 @@ const inWords = (code: string): string => code.replace(/(?<=[a-z])(?=[A-Z])|_/g,
 
 // Syntax errors give a position and never the line itself, which may hold a secret.
 
-export async function readJson(path: string): Promise<{ document?: Document; duplicates: string[] }> {
-  const source = await readText(path);
+/** A `draft` is read in place of what the file holds. */
+export async function readJson(path: string, draft?: string): Promise<{ document?: Document; duplicates: string[] }> {
+  const source = draft ?? (await readText(path));
   if (source === undefined) return { duplicates: [] };
   const errors: ParseError[] = [];
   const tree = parseTree(source, errors, { allowTrailingComma: true, allowEmptyContent: true });
@@ -84,8 +85,8 @@ export async function readJson(path: string): Promise<{ document?: Document; dup
 /** The YAML parser does not end a comment at a lone carriage return, and would take a whole file for one. */
 export const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, "\n");
 
-export async function readYaml(path: string): Promise<Document | undefined> {
-  const source = await readText(path);
+export async function readYaml(path: string, draft?: string): Promise<Document | undefined> {
+  const source = draft ?? (await readText(path));
   if (source === undefined) return undefined;
   const { default: yaml } = await import("yaml");
   const document = yaml.parseDocument(withLineFeeds(source), { merge: true });

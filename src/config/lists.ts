@@ -36,12 +36,20 @@ function mapAt(reader: Reader, file: Layer, path: string, plural: string): Docum
   return {};
 }
 
-export function readMcpServers(reader: Reader, file: Layer): McpServerConfig[] {
+export function readMcpServers(reader: Reader, file: Layer, security: Layer): McpServerConfig[] {
   const entries = Object.entries(mapAt(reader, file, "tools.mcp.servers", "servers"));
+  const kept = objectAt(security.values, "mcp.servers");
+  reader.expectKeys(security, "mcp", ["servers"]);
+  reader.expectKeys(
+    security,
+    "mcp.servers",
+    entries.map(([name]) => name),
+  );
   return entries.flatMap(([name, values]) => {
     if (isCommentKey(name)) return [];
     const at = `tools.mcp.servers.${name}.`;
-    return { ...reader.read(mcpServerSchema, { at, files: [{ source: file.source, values }] }), name };
+    const secrets = { source: security.source, values: { headers: valueAt(kept[name], "headers") } };
+    return { ...reader.read(mcpServerSchema, { at, files: [{ source: file.source, values }, secrets] }), name };
   });
 }
 

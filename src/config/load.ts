@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import type { ChannelConfig } from "./channels.ts";
+import type { Draft } from "./drafts.ts";
 import { checkVariableNames } from "./environment.ts";
 import { type Document, expanded, objectAt, readJson, readYaml, valueAt } from "./files.ts";
 import { integer } from "./formats.ts";
@@ -39,8 +40,8 @@ function refuseUnsupported(file: Document, path: string): void {
 
 /** They stand at the top of .security.yml, and under `tools` in the config. */
 function searchKeys({ source, values }: Layer): Layer {
-  const { brave, tavily } = objectAt(values, "web");
-  return { source, values: upgrade({ tools: { web: { brave, tavily } } }) };
+  const { brave, tavily, proxy } = objectAt(values, "web");
+  return { source, values: upgrade({ tools: { web: { brave, tavily, proxy } } }) };
 }
 
 /** PicoClaw switches `hooks` on in every new config. A warning of it should mean that a hook is left out. */
@@ -50,17 +51,25 @@ function withoutIdleHooks(file: Document): Document {
 }
 
 /** Opens nothing, so it also serves the commands that mend a config that does not load. */
-export function locateConfig(variables: Env): Pick<LoadedConfig, "env" | "home" | "path"> {
+export function locateConfig(variables: Env): Pick<LoadedConfig, "env" | "home" | "path" | "securityPath"> {
   const env: Env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value?.trim()));
   const home = expanded(env.PICOCLAW_HOME ?? "~/.picoclaw");
-  return { env, home, path: expanded(env.PICOCLAW_CONFIG ?? join(home, "config.json")) };
+  const path = expanded(env.PICOCLAW_CONFIG ?? join(home, "config.json"));
+  return { env, home, path, securityPath: join(dirname(path), ".security.yml") };
 }
 
-/** Reads and never writes. Throws one error that lists every wrong value. */
-export async function loadConfig(variables: Env, flags: readonly Layer[] = []): Promise<LoadedConfig> {
-  const { env, home, path } = locateConfig(variables);
-  const securityPath = join(dirname(path), ".security.yml");
-  const [{ document: json, duplicates }, yaml] = await Promise.all([readJson(path), readYaml(securityPath)]);
+/** Reads and never writes. Throws one error that lists every wrong value. `drafts` stand in for their files. */
+export async function loadConfig(
+  variables: Env,
+  flags: readonly Layer[] = [],
+  drafts: readonly Draft[] = [],
+): Promise<LoadedConfig> {
+  const { env, home, path, securityPath } = locateConfig(variables);
+  const draftOf = (file: string): string | undefined => drafts.find((draft) => draft.path === file)?.text;
+  const [{ document: json, duplicates }, yaml] = await Promise.all([
+    readJson(path, draftOf(path)),
+    readYaml(securityPath, draftOf(securityPath)),
+  ]);
   refuseUnsupported(json ?? {}, path);
 
   const flagged = flags.map(({ values }) => valueAt(values, "agents.defaults.model_name")).findLast(Boolean);
@@ -69,7 +78,7 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
   const security = { source: securityPath, values: upgrade(yaml ?? {}) };
   const reader = new Reader(env, dirname(path));
   reader.warnings.push(...duplicates.map((key) => `${key} stands more than once in ${path}. Only the last counts.`));
-  reader.expectKeys(security, "", ["model_list", "channel_list", "web", "skills"]);
+  reader.expectKeys(security, "", ["model_list", "channel_list", "web", "mcp", "skills"]);
   const plainVariables = {
     source: "PERSIST_PROMPT_BODIES",
     values: { debug: { persist_prompt_bodies: env.PERSIST_PROMPT_BODIES } },
@@ -90,7 +99,7 @@ export async function loadConfig(variables: Env, flags: readonly Layer[] = []): 
     dispatch,
     model_list,
     channels: allChannels.filter(({ enabled }) => enabled),
-    mcp_servers: readMcpServers(reader, file),
+    mcp_servers: readMcpServers(reader, file, security),
   };
   if (reader.errors.length > 0) throw new Error(["The configuration is not valid:", ...reader.errors].join("\n  "));
 

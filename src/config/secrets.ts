@@ -39,10 +39,14 @@ function decrypted(base64: string, env: Env): string {
   }
 }
 
+const REFERENCE = /^(file|enc):\/\/(.*)$/s;
+
+export const isReference = (value: string): boolean => REFERENCE.test(value.trim());
+
 /** Replaces `file://` and `enc://` references, wherever they stand in a value, by what they refer to, and adds that to `found`. */
 export function revealed(value: unknown, folder: string, env: Env, found: string[] = []): unknown {
   return mapLeaves(value, (leaf) => {
-    const [, scheme, rest = ""] = /^(file|enc):\/\/(.*)$/s.exec(String(leaf).trim()) ?? [];
+    const [, scheme, rest = ""] = REFERENCE.exec(String(leaf).trim()) ?? [];
     if (!scheme) return leaf;
     const secret = scheme === "file" ? fromFile(rest.trim(), folder) : decrypted(rest, env);
     found.push(secret);

@@ -1,9 +1,12 @@
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { editConfig, editSecurity } from "../../src/config/edit.ts";
+import { writeDrafts } from "../../src/config/drafts.ts";
+import { draftConfig, draftSecurity, editConfig } from "../../src/config/edit.ts";
 import { readJson, readYaml } from "../../src/config/files.ts";
 import { test, writeTo } from "../support/harness.ts";
+
+const editSecurity = async (path, changes) => writeDrafts([await draftSecurity(path, changes)]);
 
 const modeOf = (path) => statSync(path).mode & 0o777;
 
@@ -92,3 +95,19 @@ test.for(["", "# mine\n", "---\n", "a: {}\n", "a: # mine\n"])(
     expect(await readYaml(join(folder, "file"))).toEqual({ a: { token: "*1: #x" } });
   },
 );
+
+test("if the second of two files cannot be written, the first is put back", async ({ folder }) => {
+  const [kept, made, config] = ["kept.yml", "made.yml", "config.json"].map((name) => join(folder, name));
+  const before = "\uFEFFkey:   old # mine\r\n";
+  writeTo(kept, before);
+  writeTo(config, "{}");
+  const change = [[["key"], "new"]];
+  const drafts = [
+    await draftSecurity(kept, change),
+    await draftSecurity(made, change),
+    await draftConfig(config, change),
+  ];
+  rmSync(config);
+  await expect(writeDrafts(drafts)).rejects.toThrow(config);
+  expect([readdirSync(folder), readFileSync(kept, "utf8")]).toEqual([["kept.yml"], before]);
+});

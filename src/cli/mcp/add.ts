@@ -1,12 +1,14 @@
 import { dirname } from "node:path";
-import { editConfig } from "../../config/edit.ts";
+import { writeDrafts } from "../../config/drafts.ts";
+import type { Change } from "../../config/edit.ts";
 import { type Document, expanded } from "../../config/files.ts";
 import { Reader } from "../../config/reader.ts";
 import { mcpServerSchema } from "../../config/tools.ts";
 import { messageOf } from "../../text/errors.ts";
 import { readEnvFile } from "../../tools/mcp/target.ts";
+import { draftsOf } from "../saving.ts";
 import { setUp } from "../setup.ts";
-import { print, RESTART, SERVERS } from "./entries.ts";
+import { print, RESTART, SERVER_NAME, SERVERS, withoutSecrets } from "./entries.ts";
 
 interface Flags {
   transport?: string;
@@ -69,10 +71,10 @@ function refuseMixedOptions(target: string, args: readonly string[]): void {
 }
 
 export async function addCommand(name: string, target: string, args: string[], flags: Flags): Promise<void> {
-  if (!/^[\p{L}\p{N}]\P{Cc}*$/u.test(name)) throw new Error("A server's name must begin with a letter or a digit.");
+  if (!SERVER_NAME.test(name)) throw new Error("A server's name must begin with a letter or a digit.");
   refuseMixedOptions(target, args);
   const entry = entryOf(target, args, flags);
-  const { config, env, path, log } = await setUp({}, process.stderr);
+  const { config, env, path, securityPath, log } = await setUp({}, process.stderr);
   if (!flags.force && config.mcp_servers.some((server) => server.name === name))
     throw new Error(`The MCP server ${name} is in ${path} already. --force replaces it.`);
 
@@ -80,10 +82,12 @@ export async function addCommand(name: string, target: string, args: string[], f
   reader.read(mcpServerSchema, { at: "", files: [{ source: "the command line", values: entry }] });
   if (reader.errors.length > 0) throw new Error(reader.errors.join("\n"));
 
-  await editConfig(path, [
+  const changes: Change[] = [
     [["tools", "mcp", "enabled"], true],
     [[...SERVERS, name], entry],
-  ]);
+  ];
+  const security = await withoutSecrets(securityPath, name);
+  await writeDrafts(await draftsOf({ path, securityPath }, { config: changes, security }));
   print(`✓ The MCP server ${name} is saved in ${path}. picoclaw mcp test tries it.`, RESTART);
 
   const { warn } = log.for("mcp");

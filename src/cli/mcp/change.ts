@@ -1,16 +1,19 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
+import { writeDrafts } from "../../config/drafts.ts";
 import { editConfig } from "../../config/edit.ts";
 import { objectAt, readJson } from "../../config/files.ts";
 import { locateConfig } from "../../config/load.ts";
+import { draftsOf } from "../saving.ts";
 import { setUp } from "../setup.ts";
-import { noSuchServer, print, RESTART, SERVERS } from "./entries.ts";
+import { noSuchServer, print, RESTART, SERVERS, withoutSecrets } from "./entries.ts";
 
 export async function removeCommand(name: string): Promise<void> {
-  const { path } = locateConfig(process.env);
+  const { path, securityPath } = locateConfig(process.env);
   const known = Object.keys(objectAt((await readJson(path)).document, SERVERS.join(".")));
   if (!known.includes(name)) throw noSuchServer(name, known, path);
-  await editConfig(path, [[[...SERVERS, name], undefined]]);
+  const security = await withoutSecrets(securityPath, name);
+  await writeDrafts(await draftsOf({ path, securityPath }, { config: [[[...SERVERS, name], undefined]], security }));
   print(`✓ The MCP server ${name} is removed from ${path}.`, RESTART);
 }
 
