@@ -1,20 +1,23 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { LocalBus } from "../bus/local.ts";
+import type { Config } from "../config/schema.ts";
 import { Roster } from "../gateway/agents/roster.ts";
 import type { Attachment } from "../gateway/attachment.ts";
 import { anyCap } from "../gateway/budget.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import type { View } from "../gateway/recorder.ts";
-import type { Model } from "../run/model.ts";
+import type { Model, Models } from "../run/model.ts";
 import { openStore, type Store } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
+import type { McpSource } from "../tools/mcp/source.ts";
+import type { ToolSupply } from "../tools/toolbox.ts";
 import { sharedSkills } from "../workspace/skills.ts";
 import { mcpOf } from "./mcp/source.ts";
 import { modelsOf } from "./models.ts";
 import { pluginSupply } from "./plugins/supply.ts";
 import { roleSupply } from "./roles/supply.ts";
-import type { Setup } from "./setup.ts";
+import { defaultModel, type Setup } from "./setup.ts";
 import type { Telemetry } from "./telemetry.ts";
 import { toolsOf } from "./tools.ts";
 import { importOnFirstStart } from "./workspace/import.ts";
@@ -36,10 +39,18 @@ export interface Assembled {
   store: Store;
   bus: LocalBus;
   telemetry?: Telemetry;
+  /** Absent until a server is enabled. Whatever is here at the end is closed. */
+  mcp?: McpSource;
+  /** Builds the models and tools of another configuration, or throws. What it returns puts them in force. */
+  prepare(config: Config): Promise<() => void>;
 }
 
 const OLDER_TEXT =
   "No new text is stored, but the store still has text from before. debug.trace_retention_days deletes old traces, and picoclaw forget a chat with its history.";
+
+async function checkPrices(setup: Setup): Promise<void> {
+  if (anyCap(setup.config.agents.defaults.max_cost_usd)) await (await import("./unpriced.ts")).warnOfUnpriced(setup);
+}
 
 /** Builds a gateway on the home's store, hands it to `use` unstarted, and shuts it down whatever happens. */
 export async function withGateway(
@@ -67,20 +78,24 @@ export async function withGateway(
     toClose.push(tools);
     const mcp = await mcpOf(setup);
     if (mcp) toClose.push(mcp);
+    const supplies = (under: Setup, served: Models): ToolSupply[] => [
+      roleSupply(under, { models: served, store, own: tools.own }),
+      pluginSupply(under, tools.own),
+    ];
     const roster = new Roster({
       config,
       models,
       store,
       tools,
       mcp,
-      supplies: [roleSupply(setup, { models, store, own: tools.own }), pluginSupply(setup, tools.own)],
+      supplies: supplies(setup, models),
       remote,
       log: log.for("workspace"),
       workspaceAt: await workspacesOf(setup, { own: tools.own }),
     });
     // Now, so that a broken one is among the warnings of start-up.
     await Promise.all(config.agent_list.map(({ id }) => roster.named(id).workspace.instructions()));
-    if (anyCap(config.agents.defaults.max_cost_usd)) await (await import("./unpriced.ts")).warnOfUnpriced(setup);
+    await checkPrices(setup);
     const { otlp, metrics } = config.debug;
     const telemetry =
       otlp.endpoint || metrics.enabled ? await (await import("./telemetry.ts")).telemetryOf(setup, remote) : undefined;
@@ -98,7 +113,22 @@ export async function withGateway(
       views: telemetry ? [...views, telemetry.view] : views,
       flushViews: telemetry?.flush,
     });
-    await use(gateway, { setup, roster, store, bus, telemetry }).finally(() => gateway.stop());
+    const assembled: Assembled = {
+      ...{ setup, roster, store, bus, telemetry, mcp },
+      async prepare(changed) {
+        const next = { ...assembled.setup, config: changed };
+        const renewed = modelsOf(next, defaultModel(next) ?? model);
+        const toolboxes = { ...tools.under(changed), own: tools.own };
+        const parts = { config: changed, models: renewed, tools: toolboxes, supplies: supplies(next, renewed) };
+        await checkPrices(next);
+        return () => {
+          roster.renew(parts);
+          assembled.setup = next;
+        };
+      },
+    };
+    if (!mcp) toClose.push({ close: async () => assembled.mcp?.close() });
+    await use(gateway, assembled).finally(() => gateway.stop());
   } finally {
     await Promise.allSettled(toClose.map((each) => each.close()));
     await store.close();

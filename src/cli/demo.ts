@@ -24,7 +24,8 @@ export async function demoCommand({ stay }: { stay?: boolean }): Promise<void> {
   setup.config.tools.mcp.enabled = false;
   // Any free port, since the operator's gateway may have the usual one.
   Object.assign(setup.config.debug, { enabled: true, host: "127.0.0.1", port: 0, token: undefined });
-  const scratch = { ...setup, home };
+  const locked = "The demo leaves your configuration as it is. To change it here, run picoclaw gateway --allow-empty.";
+  const scratch = { ...setup, home, locked };
   const debug = new DebugService(scratch);
   let close = (): void => {};
   try {

@@ -14,6 +14,8 @@ export interface Setup extends LoadedConfig {
   log: RootLogger;
   /** Whether `--model` was given. */
   modelFixed: boolean;
+  /** Why the console may not save to the files, if it may not. */
+  locked?: string;
 }
 
 interface Flags {

@@ -5,7 +5,7 @@ export interface McpServer {
   state: "up" | "down" | "connecting" | "off";
   /** Why it is down or off. */
   reason?: string;
-  /** How many it offers. */
+  /** How many it offers now. */
   tools: number;
 }
 
@@ -22,7 +22,7 @@ const ALL = "/api/mcp/servers";
 
 const at = (name: string): string => `${ALL}/${encodeURIComponent(name)}`;
 
-/** The gateway's MCP servers. Each call answers with all of them, and none waits for a connection. */
+/** The gateway's MCP servers. Each call answers with all of them, after a few seconds at most for a connection. */
 export class McpApi {
   readonly #transport: Transport;
 

@@ -1,5 +1,4 @@
 import type { McpServerConfig } from "../../config/tools.ts";
-import type { ToolSource } from "../../run/tool.ts";
 import type { McpSource } from "../../tools/mcp/source.ts";
 import type { Setup } from "../setup.ts";
 import { VERSION } from "../version.ts";
@@ -25,7 +24,7 @@ export async function startServers(
 }
 
 /** Starts connecting and returns at once. Undefined if no server is enabled. */
-export async function mcpOf(setup: Setup): Promise<ToolSource | undefined> {
+export async function mcpOf(setup: Setup): Promise<McpSource | undefined> {
   const servers = enabledServers(setup);
   return servers.length > 0 ? startServers(setup, servers) : undefined;
 }

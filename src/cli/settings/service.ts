@@ -1,6 +1,19 @@
+import { mcpRoutes } from "../../server/debug/mcp-routes.ts";
 import type { Route } from "../../server/debug/route.ts";
+import { settingsRoutes } from "../../server/debug/settings-routes.ts";
 import type { Assembled } from "../assemble.ts";
+import { mcpControls } from "../mcp/controls.ts";
+import { amenderOf } from "./amend.ts";
+import { settingsAmendment } from "./change.ts";
+import { describeSettings } from "./describe.ts";
 
-export function settingsService(_assembled: Assembled): Route[] {
-  return [];
+export function settingsService(assembled: Assembled): Route[] {
+  const amend = amenderOf(assembled);
+  return [
+    ...settingsRoutes({
+      get: () => describeSettings(assembled),
+      change: (changes) => amend((files) => settingsAmendment(assembled, files, changes)),
+    }),
+    ...mcpRoutes(mcpControls(assembled, amend)),
+  ];
 }

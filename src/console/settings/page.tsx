@@ -1,15 +1,26 @@
 import type { JSX } from "preact";
+import { McpServers } from "../mcp/servers.tsx";
 import { NotificationPreferences } from "../notifications/preferences.tsx";
 import { PluginsPanel } from "../plugins/panel.tsx";
-import { MemoryIndex } from "../roles/memory-index.tsx";
 import { useTitle } from "../shell/router.tsx";
+import { useSession } from "../shell/session.tsx";
+import { LiveSettings } from "./live.tsx";
 
 export function SettingsPage(): JSX.Element {
+  const { scope } = useSession().info;
   useTitle("Settings");
   return (
-    <div class="page narrow stack gateway-settings">
+    <div class="page narrow gateway-settings">
       <h1>Settings</h1>
-      <MemoryIndex revision={0} />
+      {scope === "admin" ? (
+        <LiveSettings />
+      ) : (
+        <p class="notice">This key has the scope {scope}, and the models and the proxy need admin.</p>
+      )}
+      <section aria-label="MCP servers">
+        <h2>MCP servers</h2>
+        <McpServers />
+      </section>
       <PluginsPanel />
       <NotificationPreferences />
     </div>

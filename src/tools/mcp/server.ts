@@ -36,6 +36,8 @@ export class Server {
   readonly #events = new EventEmitter().setMaxListeners(0);
   #connection?: Connection;
   #ready?: Connection;
+  /** The one that was given up on request, whose end is no failure. */
+  #replaced?: Connection;
   #hurry = new AbortController();
   #closed = false;
 
@@ -55,6 +57,19 @@ export class Server {
       if (error instanceof Forgotten) return send();
       throw error;
     });
+  }
+
+  /** Resolves when the next attempt has ended, either way. Calls that are under way get their replies first. */
+  async reconnect(): Promise<void> {
+    // With no connection ever, the entry itself is at fault.
+    if (this.#closed || !this.#connection) return;
+    const tried = once(this.#events, "tried");
+    this.#hurry.abort();
+    if (this.#ready?.alive) {
+      this.#replaced = this.#ready;
+      void this.#ready.retire();
+    } else this.state = { is: "connecting" };
+    await tried;
   }
 
   async close(): Promise<void> {
@@ -93,7 +108,8 @@ export class Server {
         const since = performance.now();
         const cause = await connection.lost;
         if (performance.now() - since > STEADY_MS) failures = 0;
-        if (cause instanceof Forgotten) log.info("MCP server forgot the session", { server: this.name });
+        if (connection === this.#replaced) this.state = { is: "connecting" };
+        else if (cause instanceof Forgotten) log.info("MCP server forgot the session", { server: this.name });
         else this.#down(cause);
       } catch (error) {
         this.#hurry = new AbortController();

@@ -25,14 +25,14 @@ const MAX_SHOWN = 110;
 export class McpSource implements ToolSource {
   readonly #search: Tool[];
   readonly #settled: Promise<unknown>;
-  readonly #built = new WeakMap<readonly Listed[], Tool[]>();
+  #built = new WeakMap<readonly Listed[], Tool[]>();
   readonly #discovery: boolean;
   #warnedOfMany = false;
   #timer?: NodeJS.Timeout;
 
   private constructor(
-    readonly servers: readonly Server[],
-    private readonly options: McpOptions & ToolOptions,
+    public servers: readonly Server[],
+    private options: McpOptions & ToolOptions,
   ) {
     const { settings, log } = options;
     this.#search = searchTools(settings.discovery);
@@ -64,6 +64,25 @@ export class McpSource implements ToolSource {
       targets.map(([name, target]) => new Server(name, target, options)),
       options,
     );
+  }
+
+  /** Starts connecting one more. No turn waits for it. */
+  async add(config: McpServerConfig): Promise<Server> {
+    const server = new Server(config.name, await targetOf(config, this.options), this.options);
+    const { servers, names } = this.options;
+    this.options = { ...this.options, servers: [...servers, config], names: [...names, config.name] };
+    this.servers = [...this.servers, server];
+    // Another server's tool may have to give way to the new name.
+    this.#built = new WeakMap();
+    return server;
+  }
+
+  /** Its name stays taken, so that no other server's tool comes to be called as one of its own was. */
+  async remove(name: string): Promise<void> {
+    const server = this.servers.find((each) => each.name === name);
+    this.options = { ...this.options, servers: this.options.servers.filter((each) => each.name !== name) };
+    this.servers = this.servers.filter((each) => each !== server);
+    await server?.close();
   }
 
   settled(signal: AbortSignal): Promise<void> {

@@ -1,0 +1,67 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { GatewaySettings, SettingsChanges } from "../../client/settings.ts";
+import { useAction } from "../hooks/action.ts";
+import { Problem } from "../ui/notices.tsx";
+
+export interface Saving {
+  settings: GatewaySettings;
+  save(changes: SettingsChanges): Promise<void>;
+}
+
+interface FormProps {
+  title: string;
+  about: string;
+  locked: boolean;
+  overriddenBy?: string;
+  changed: boolean;
+  onSave(): Promise<void>;
+  onDiscard(): void;
+  children: ComponentChildren;
+}
+
+/** One setting, saved by itself. If that is refused, what was typed stays. */
+export function SettingForm(props: FormProps): JSX.Element {
+  const { title, about, locked, overriddenBy, changed, onSave, onDiscard, children } = props;
+  const action = useAction();
+  const [saved, setSaved] = useState(false);
+  async function submit(event: Event): Promise<void> {
+    event.preventDefault();
+    if (!changed) return;
+    const done = await action.run(onSave);
+    setSaved(done);
+    if (done) onDiscard();
+  }
+  return (
+    <form class="stack" aria-label={title} onSubmit={submit} onInput={() => setSaved(false)}>
+      <header class="row">
+        <div class="grow">
+          <h3>{title}</h3>
+          <p class="muted small">{about}</p>
+        </div>
+        <span role="status">{saved && <span class="badge good">Saved</span>}</span>
+      </header>
+      {overriddenBy && (
+        <p class="notice">
+          The variable <code>{overriddenBy}</code> sets this, whatever the file says.
+        </p>
+      )}
+      <fieldset class="stack" disabled={locked}>
+        {children}
+        {changed && (
+          <>
+            <Problem error={action.error} />
+            <footer class="row end">
+              <button type="button" onClick={() => action.run(async () => onDiscard())}>
+                Discard
+              </button>
+              <button type="submit" class="primary" disabled={action.busy}>
+                Save
+              </button>
+            </footer>
+          </>
+        )}
+      </fieldset>
+    </form>
+  );
+}
