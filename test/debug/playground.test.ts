@@ -7,23 +7,9 @@ import { clientOf, forked, tokenOf } from "../support/debug.ts";
 import { containing } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
 import { API_KEY, echo, latch, picturesOf, says, slowly } from "../support/model.ts";
+import { conversationOn } from "../support/playground.ts";
 
 const PICTURE = { name: "a.png", url: "data:image/png;base64,AAAA" };
-
-/** A new conversation. Its `ask` resolves with the exchange, once that is answered. */
-async function conversationOn(site, mode, settings) {
-  const client = clientOf(site);
-  const api = client.playground;
-  const { id } = (await api.create(mode, { settings })).conversation;
-  const answered = (exchangeId) =>
-    eventually(async () => {
-      const { exchange } = await api.getExchange(id, exchangeId);
-      expect(exchange.replies.filter(({ status }) => /queued|running|waiting/.test(status))).toEqual([]);
-      return exchange;
-    });
-  const ask = async (text, more) => answered((await api.ask(id, { text, ...more })).exchange.id);
-  return { id, client, api, ask, answered, exchanges: async () => (await api.get(id)).exchanges };
-}
 
 const answersIn = (exchanges) => exchanges.flatMap(({ replies }) => replies.map(({ answer }) => answer));
 

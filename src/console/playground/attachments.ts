@@ -9,7 +9,7 @@ export interface Attached {
   size: number;
 }
 
-function dataUrlOf(file: File): Promise<string> {
+export function dataUrlOf(file: File): Promise<string> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(String(reader.result));

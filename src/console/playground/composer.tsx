@@ -1,5 +1,7 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { UploadButton } from "../desk/upload.tsx";
+import { DeskContext, DRAGGED_PATH } from "../desk/use-desk.ts";
 import { useAction } from "../hooks/action.ts";
 import { isSubmit, MODIFIER } from "../hooks/listener.ts";
 import { Dictate } from "../roles/dictate.tsx";
@@ -19,13 +21,14 @@ export function focusComposer(): void {
 
 export function Composer({ playground, onStop }: { playground: Playground; onStop(): void }): JSX.Element {
   const { readOnly } = useSession();
+  const desk = useContext(DeskContext);
   const { compose, thread } = playground;
   const { unsent, busy } = thread;
   const { text, images } = unsent;
   const [refused, setRefused] = useState<unknown>();
   const sending = useAction();
   const picker = useRef<HTMLInputElement>(null);
-  const ready = !busy && !sending.busy && (text.trim() !== "" || images.length > 0);
+  const ready = !busy && !sending.busy && !desk?.uploading && (text.trim() !== "" || images.length > 0);
 
   useLayoutEffect(() => {
     // Not from under someone who is moving through the sidebar's tabs.
@@ -35,10 +38,27 @@ export function Composer({ playground, onStop }: { playground: Playground; onSto
   function add(files: FileList | null | undefined, event?: Event): void {
     if (!files?.length) return;
     event?.preventDefault();
-    attach([...files], images).then(({ taken, refusals }) => {
+    const attached = [...files].filter(({ type }) => !desk || IMAGE_TYPES.includes(type));
+    const uploaded = [...files].filter((file) => !attached.includes(file));
+    attach(attached, images).then(({ taken, refusals }) => {
       compose({ images: [...unsent.images, ...taken] });
-      setRefused(refusals.join(" "));
+      return upload(uploaded, refusals);
     }, setRefused);
+  }
+
+  async function upload(files: readonly File[], earlier: readonly string[] = []): Promise<void> {
+    const { paths = [], refusals = [] } = (await desk?.upload(files)) ?? {};
+    desk?.mention(paths);
+    setRefused([...earlier, ...refusals].join(" "));
+  }
+
+  function drop(event: DragEvent): void {
+    const path = event.dataTransfer?.getData(DRAGGED_PATH);
+    if (path) {
+      event.preventDefault();
+      desk?.mention([path]);
+      focusComposer();
+    } else add(event.dataTransfer?.files, event);
   }
 
   async function send(event: Event): Promise<void> {
@@ -56,12 +76,7 @@ export function Composer({ playground, onStop }: { playground: Playground; onSto
   return (
     <>
       <Problem error={refused || sending.error} />
-      <form
-        class="composer"
-        onSubmit={send}
-        onDragOver={(event) => event.preventDefault()}
-        onDrop={(event) => add(event.dataTransfer?.files, event)}
-      >
+      <form class="composer" onSubmit={send} onDragOver={(event) => event.preventDefault()} onDrop={drop}>
         {images.length > 0 && (
           <ul class="images" aria-label="Attached images">
             {images.map((image) => (
@@ -107,11 +122,12 @@ export function Composer({ playground, onStop }: { playground: Playground; onSto
             disabled={Boolean(readOnly)}
             onClick={() => picker.current?.click()}
           />
+          {desk && <UploadButton onFiles={upload} />}
           <Dictate
             onText={(spoken) => compose({ text: [unsent.text.trimEnd(), spoken].filter(Boolean).join(" ") })}
             onError={setRefused}
           />
-          <span class="grow" />
+          <span class="grow">{desk?.uploading && <span class="state busy">Uploading</span>}</span>
           <span class="muted small wide-only">{MODIFIER}+Enter sends</span>
           {busy ? (
             <button

@@ -1,6 +1,10 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { PlaygroundMode } from "../../client/playground-types.ts";
+import { PlanLine, WorkspacePanel } from "../desk/panel.tsx";
+import { Preview } from "../desk/preview.tsx";
+import { ToolBar } from "../desk/tool-bar.tsx";
+import { DeskContext, useDesk } from "../desk/use-desk.ts";
 import { useCommands, useEscape } from "../shell/commands.tsx";
 import { pathOf, useRoute, useTitle } from "../shell/router.tsx";
 import { useSession } from "../shell/session.tsx";
@@ -24,6 +28,11 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
   const conversation = thread.gone ? undefined : thread.conversation;
   const { text } = thread.unsent;
   const [drawer, setDrawer] = useState(false);
+  const desk = useDesk(playground);
+  // Where it fits beside the chat.
+  const [wantsWorkspace, setWantsWorkspace] = useState(() => matchMedia("(width > 1180px)").matches);
+  const workspace = wantsWorkspace && !query.has("inspect") && !thread.gone;
+  const previewed = desk?.files.value?.files.find(({ path }) => path === query.get("file"));
   const [error, setError] = useState<unknown>();
   const other = mode === "chat" ? "agent" : "chat";
 
@@ -50,6 +59,10 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
     toggle("inspect", "overview"),
     toggle("export", "curl"),
   ];
+  const toggleWorkspace = (): void => {
+    setWantsWorkspace(!workspace);
+    set({ inspect: undefined }, { replace: true });
+  };
   const write = (more: string): void => {
     playground.compose({ text: more });
     focusComposer();
@@ -82,6 +95,7 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
     },
     { label: "Show or hide the settings", run: toggleSettings },
     { label: "Show or hide the inspector", run: toggleInspector },
+    desk && { label: "Show or hide the workspace", run: toggleWorkspace },
     conversation && { label: "Export as code", run: toggleExport },
     ...(conversations.value ?? []).map((each) => ({
       id: each.id,
@@ -105,19 +119,26 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
           <ModelChoice settings={conversation?.settings ?? {}} onChange={configure} />
           <IconButton icon="sliders" label="Settings" expanded={query.has("settings")} onClick={toggleSettings} />
           <IconButton icon="code" label="Export as code" disabled={!conversation} onClick={toggleExport} />
+          {desk && <IconButton icon="folder" label="Workspace" expanded={workspace} onClick={toggleWorkspace} />}
           <IconButton icon="panel" label="Inspector" expanded={query.has("inspect")} onClick={toggleInspector} />
         </header>
         {query.has("settings") && <Settings mode={mode} settings={conversation?.settings ?? {}} onChange={configure} />}
-        <Thread
-          playground={playground}
-          onSuggest={write}
-          onQuote={(words) => write((text.trim() && `${text.trimEnd()}\n\n`) + quoted(words))}
-        />
-        <footer class="stack">
-          <Problem error={error} />
-          {!thread.gone && <Composer playground={playground} onStop={stop} />}
-        </footer>
+        <DeskContext.Provider value={desk}>
+          <Thread
+            playground={playground}
+            onSuggest={write}
+            onQuote={(words) => write((text.trim() && `${text.trimEnd()}\n\n`) + quoted(words))}
+          />
+          <footer class="stack">
+            <Problem error={error} />
+            {desk && !workspace && <PlanLine desk={desk} onOpen={toggleWorkspace} />}
+            {desk && !thread.gone && <ToolBar playground={playground} onChange={configure} />}
+            {!thread.gone && <Composer playground={playground} onStop={stop} />}
+          </footer>
+        </DeskContext.Provider>
       </div>
+      {desk && workspace && <WorkspacePanel desk={desk} onClose={toggleWorkspace} />}
+      {desk && previewed && <Preview key={previewed.path} file={previewed} desk={desk} />}
       {query.has("inspect") && <Inspector thread={thread} onClose={toggleInspector} />}
       {query.has("export") && conversation && <ExportDialog conversation={conversation} onClose={toggleExport} />}
     </div>

@@ -1,7 +1,10 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
 import type { Reply } from "../../client/playground-types.ts";
 import type { TraceMessage } from "../../client/types.ts";
+import { Produced } from "../desk/files.tsx";
+import { DeskContext } from "../desk/use-desk.ts";
+import { Shown } from "../desk/widgets.tsx";
 import { pathOf } from "../shell/router.tsx";
 import { Call } from "../trace/call.tsx";
 import { Badge } from "../ui/badge.tsx";
@@ -14,6 +17,7 @@ import { Editor } from "./editor.tsx";
 import { isOpen } from "./thread-state.ts";
 
 function Step({ message, reply }: { message: TraceMessage; reply: Reply }): JSX.Element {
+  const desk = useContext(DeskContext);
   const calls = callsOf(message, reply);
   return (
     <>
@@ -30,6 +34,7 @@ function Step({ message, reply }: { message: TraceMessage; reply: Reply }): JSX.
           ))}
         </div>
       )}
+      {desk && calls.map((call) => <Shown key={call.callId} call={call} desk={desk} />)}
     </>
   );
 }
@@ -73,9 +78,11 @@ interface Props {
 }
 
 export function ReplyView({ reply, draft, named, locked, onEdit }: Props): JSX.Element {
+  const desk = useContext(DeskContext);
   const [editing, setEditing] = useState(false);
   const { side, status, run, messages, answer } = reply;
   const steps = (editing ? messages.slice(0, -1) : messages).filter(({ role }) => role === "assistant");
+  const asking = desk?.requests.some((request) => request.side === side);
   const writing = draft && status !== "completed" && messages.at(-1)?.role !== "assistant";
   return (
     <section class="reply stack" aria-label={side === "a" ? "Answer" : "Second answer"} aria-busy={isOpen(reply)}>
@@ -93,7 +100,8 @@ export function ReplyView({ reply, draft, named, locked, onEdit }: Props): JSX.E
         />
       )}
       {writing && <Markdown text={draft} />}
-      {isOpen(reply) && <p class="state busy">{WAITS[status]}</p>}
+      {desk && <Produced reply={reply} desk={desk} />}
+      {isOpen(reply) && <p class="state busy">{asking ? "Waiting for you" : WAITS[status]}</p>}
       {status === "cancelled" && <p class="muted">Stopped.{writing && " What it had written is not kept."}</p>}
       {status === "completed" && answer === null && <p class="muted">The answer is no longer stored.</p>}
       {status === "failed" && !run && <p class="muted">It has no answer, and its trace is gone.</p>}

@@ -40,6 +40,22 @@ export function ModelChoice({ settings: { agentId, model = "", secondModel = "" 
   );
 }
 
+/** Where it is `bare`, each option says what it is a level of. */
+export function ThinkingChoice({ settings, onChange, bare }: Props & { bare?: boolean }): JSX.Element {
+  const { readOnly } = useSession();
+  const levels = LEVELS.map((level) => [level, bare ? `Thinking: ${level}` : level] as const);
+  return (
+    <Select<ThinkingLevel | "">
+      bare={bare}
+      label="Thinking"
+      disabled={Boolean(readOnly)}
+      value={settings.thinking ?? ""}
+      options={[["", bare ? "Thinking: as configured" : "As configured"], ...levels]}
+      onChange={(level) => onChange({ thinking: level || null })}
+    />
+  );
+}
+
 interface NumberProps {
   label: string;
   value?: number;
@@ -108,12 +124,7 @@ export function Settings({ mode, settings, onChange }: Props & { mode: Playgroun
         range={{ min: 1, max: 10_000_000, step: 1 }}
         onChange={(maxTokens) => onChange({ maxTokens })}
       />
-      <Select<ThinkingLevel | "">
-        label="Thinking"
-        value={settings.thinking ?? ""}
-        options={[["", "As configured"], ...LEVELS]}
-        onChange={(level) => onChange({ thinking: level || null })}
-      />
+      {mode === "chat" && <ThinkingChoice settings={settings} onChange={onChange} />}
     </fieldset>
   );
 }

@@ -4,7 +4,9 @@ import { useRoute } from "../shell/router.tsx";
 import { Tabs } from "../ui/fields.tsx";
 
 /** Whose history is looked at, and the switch for that if there are two. */
-export function useSide({ settings: { model, secondModel } }: Conversation): [Side, JSX.Element | undefined] {
+export function useSide({
+  settings: { model, secondModel },
+}: Pick<Conversation, "settings">): [Side, JSX.Element | undefined] {
   const { query, set } = useRoute();
   if (!secondModel) return ["a", undefined];
   const side = query.get("side") === "b" ? "b" : "a";

@@ -15,7 +15,9 @@ function Item({ conversation, playground }: { conversation: Conversation; playgr
   const { go, query } = useRoute();
   const [asking, setAsking] = useState<"rename" | "delete">();
   const [title, setTitle] = useState("");
-  const { id, mode } = conversation;
+  const { id, mode, latest } = conversation;
+  // The panels stay open from one conversation to the next, but a file is one conversation's.
+  const panels = new URLSearchParams([...query].filter(([key]) => key !== "file"));
   const current = id === playground.thread.id;
   const close = (): void => setAsking(undefined);
   async function remove(): Promise<void> {
@@ -27,11 +29,19 @@ function Item({ conversation, playground }: { conversation: Conversation; playgr
       <a
         class="grow clip"
         dir="auto"
-        href={`${pathOf("playground", mode, id)}${query.size > 0 ? `?${query}` : ""}`}
+        href={`${pathOf("playground", mode, id)}${panels.size > 0 ? `?${panels}` : ""}`}
         aria-current={current ? "page" : undefined}
       >
         {titleOf(conversation)}
       </a>
+      {latest && (latest.state === "working" || latest.state === "waiting") && (
+        <span
+          class={latest.state === "waiting" ? "state warn" : "state busy"}
+          role="img"
+          aria-label={latest.state}
+          title={latest.state}
+        />
+      )}
       {!readOnly && (
         <span class="actions">
           <IconButton
@@ -64,7 +74,10 @@ function Item({ conversation, playground }: { conversation: Conversation; playgr
       )}
       {asking === "delete" && (
         <Confirm danger title="Delete the conversation?" verb="Delete" onClose={close} onConfirm={remove}>
-          <p>“{titleOf(conversation)}” goes, with its history and any job that it has scheduled. Its traces stay.</p>
+          <p>
+            “{titleOf(conversation)}” goes, with its history, its files and any job that it has scheduled. Its traces
+            stay.
+          </p>
         </Confirm>
       )}
     </li>

@@ -52,6 +52,8 @@ export class ThreadState {
     else if (draft && type.startsWith("model.")) draft.over = true;
     if (conversationId !== this.id) return;
     if (type === "draft") this.onChange();
+    // With nothing stale, a load only raises the revision.
+    else if (type === "desk") this.#load();
     else this.reload(exchangeId);
   }
 

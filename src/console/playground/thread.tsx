@@ -1,6 +1,8 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 import type { PlaygroundMode } from "../../client/playground-types.ts";
+import { Requests } from "../desk/requests.tsx";
+import { DeskContext } from "../desk/use-desk.ts";
 import { Empty, Loading, Problem } from "../ui/notices.tsx";
 import { ExchangeView } from "./exchange.tsx";
 import { QuoteButton } from "./quote.tsx";
@@ -18,7 +20,8 @@ const WELCOME: Readonly<Record<PlaygroundMode, { title: string; about: string; p
   },
   agent: {
     title: "Give the agent a task",
-    about: "It has its real tools and its real workspace. Every turn is a trace that you can open and replay.",
+    about:
+      "It has its real tools, and a folder for this conversation alone. Upload files, say what you want, and follow its plan to the result.",
     // The demo's model understands these too.
     prompts: ["List the files", "Write hello to hello.txt, then read hello.txt", "Run uname -a"],
   },
@@ -53,15 +56,21 @@ export function Thread(props: Props): JSX.Element {
   const { playground, onQuote } = props;
   const { thread, mode, lost } = playground;
   const { exchanges, conversation, error, gone } = thread;
+  const desk = useContext(DeskContext);
   const ref = useRef<HTMLElement>(null);
   const following = useRef(true);
 
   useLayoutEffect(() => {
     following.current = true;
-  }, [exchanges.at(-1)?.id]);
+  }, [exchanges.at(-1)?.id, desk?.requests.at(-1)?.callId]);
   useLayoutEffect(() => {
     if (following.current) ref.current?.scrollTo(0, ref.current.scrollHeight);
-  }, [thread.revision, [...thread.drafts.values()].map(({ text }) => text.length).join()]);
+  }, [
+    thread.revision,
+    desk?.files.value,
+    desk?.requests.length,
+    [...thread.drafts.values()].map(({ text }) => text.length).join(),
+  ]);
 
   return (
     <section
@@ -92,6 +101,7 @@ export function Thread(props: Props): JSX.Element {
             ) : (
               !error && <Loading />
             ))}
+          {desk && <Requests desk={desk} />}
           {mode === "agent" && conversation?.settings.secondModel && (
             <p class="notice warn">
               Both models use real tools in one workspace, so whatever is asked for is done twice.

@@ -60,7 +60,7 @@ export function usePlayground(mode: PlaygroundMode, id: string | undefined): Pla
     },
     on(event) {
       thread.heard(event);
-      if (event.type === "changed") conversations.reload();
+      if (event.type !== "draft" && !event.type.startsWith("model.")) conversations.reload();
     },
   });
 

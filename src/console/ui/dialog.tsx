@@ -6,7 +6,7 @@ import { Problem } from "./notices.tsx";
 
 interface Props {
   title: string;
-  kind?: "palette" | "wide";
+  kind?: "palette" | "wide" | "full";
   onClose(): void;
   children: ComponentChildren;
 }

@@ -41,8 +41,11 @@ export function topic({ question, hasBodies }: DebugRun): string {
 }
 
 /** In an ended run, a call with no result will never get one. */
-export function stateOf({ outcome, empty }: TraceCall, ended: boolean): string {
-  return empty ? "empty" : outcome !== "open" ? outcome : ended ? "unfinished" : "running";
+export function stateOf({ name, outcome, empty, approval, startedAt }: TraceCall, ended: boolean): string {
+  if (empty || outcome !== "open") return empty ? "empty" : outcome;
+  if (ended) return "unfinished";
+  if (startedAt === null) return "queued";
+  return name === "ask_user" || (approval && !approval.verdict) ? "waiting" : "running";
 }
 
 export function attemptState({ outcome, finish }: TraceAttempt, ended: boolean): string {

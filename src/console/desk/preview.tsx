@@ -1,0 +1,132 @@
+import { dsvFormat } from "d3-dsv";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { WorkspaceFile } from "../../client/desk-types.ts";
+import { counted } from "../../text/amounts.ts";
+import { useAction } from "../hooks/action.ts";
+import { useLoad } from "../hooks/load.ts";
+import { dataUrlOf } from "../playground/attachments.ts";
+import { download } from "../ui/buttons.tsx";
+import { Code } from "../ui/code.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Tabs } from "../ui/fields.tsx";
+import { lately, size } from "../ui/format.ts";
+import { Icon } from "../ui/icon.tsx";
+import { Markdown } from "../ui/markdown.tsx";
+import { Pending, Problem } from "../ui/notices.tsx";
+import { VisualFrame } from "../visual/frame.tsx";
+import { Table } from "./table.tsx";
+import type { Desk } from "./use-desk.ts";
+
+const MAX_PREVIEW_BYTES = 16 * 1024 * 1024;
+const MAX_ROWS = 500;
+const MAX_COLUMNS = 100;
+
+const IMAGES = new Map([
+  ...["png", "jpeg", "gif", "webp", "avif", "bmp"].map((name): [string, string] => [name, name]),
+  ["jpg", "jpeg"],
+  ["svg", "svg+xml"],
+]);
+
+const extensionOf = (path: string): string => /\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? "";
+
+export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+
+export const isImage = ({ path, size: bytes }: WorkspaceFile): boolean =>
+  IMAGES.has(extensionOf(path)) && bytes <= MAX_PREVIEW_BYTES;
+
+export const save = async (file: WorkspaceFile, desk: Desk): Promise<void> =>
+  download(nameOf(file.path), await desk.read(file));
+
+interface Props {
+  file: WorkspaceFile;
+  desk: Desk;
+}
+
+/** As a data URL, since an SVG at a blob's address would be a page of this site's if it were opened in a tab. */
+export function Picture({ file, desk }: Props): JSX.Element {
+  const { path, modifiedAt } = file;
+  const type = `image/${IMAGES.get(extensionOf(path))}`;
+  const { value, error } = useLoad(
+    async () => dataUrlOf(new File([await desk.read(file)], path, { type })),
+    [path, modifiedAt],
+  );
+  return value ? <img src={value} alt={path} /> : <Pending error={error} />;
+}
+
+function Sheet({ text }: { text: string }): JSX.Element {
+  const [heading = ""] = text.split("\n", 1);
+  // Spreadsheets write semicolons wherever the comma is the decimal mark.
+  const [delimiter = ","] = [",", ";", "\t"].sort((a, b) => heading.split(b).length - heading.split(a).length);
+  const all = dsvFormat(delimiter).parseRows(text);
+  const [columns = [], ...rows] = all.slice(0, MAX_ROWS + 1).map((row) => row.slice(0, MAX_COLUMNS));
+  const cut = all.length > MAX_ROWS + 1 || all.some((row) => row.length > MAX_COLUMNS);
+  return (
+    <>
+      <Table columns={columns} rows={rows} />
+      {cut && (
+        <p class="muted small">
+          It has {counted(all.length - 1, "row")}. At most {MAX_ROWS} rows and {MAX_COLUMNS} columns are shown.
+        </p>
+      )}
+    </>
+  );
+}
+
+const markdown = (text: string): JSX.Element => <Markdown text={text} />;
+const sheet = (text: string): JSX.Element => <Sheet text={text} />;
+const page = (text: string, path: string): JSX.Element => <VisualFrame fill html={text} title={path} />;
+
+const VIEWS = new Map(Object.entries({ md: markdown, markdown, csv: sheet, tsv: sheet, html: page, htm: page }));
+
+const NO_PREVIEW = <p class="muted">There is no preview of this file. Download it to open it.</p>;
+
+function Text({ file, desk, source }: Props & { source: boolean }): JSX.Element {
+  const { path, modifiedAt } = file;
+  const { value: text, error } = useLoad(async () => (await desk.read(file)).text(), [path, modifiedAt]);
+  if (text === undefined) return <Pending error={error} />;
+  if (text.includes("\0")) return NO_PREVIEW;
+  const view = source ? undefined : VIEWS.get(extensionOf(path));
+  return view ? view(text, path) : <Code text={text} label="Content" json={extensionOf(path) === "json"} />;
+}
+
+export function Preview({ file, desk }: Props): JSX.Element {
+  const [full, setFull] = useState(false);
+  const [view, setView] = useState<"preview" | "source">("preview");
+  const saving = useAction();
+  const { path, modifiedAt } = file;
+  return (
+    <Dialog kind={full ? "full" : "wide"} title={path} onClose={() => desk.preview("")}>
+      <div class="row wrap">
+        {VIEWS.has(extensionOf(path)) && (
+          <Tabs<typeof view>
+            kind="segments"
+            label="View"
+            tabs={{ preview: "Preview", source: "Source" }}
+            current={view}
+            onChoose={setView}
+          />
+        )}
+        <span class="grow muted small clip">
+          {size(file.size)} · {lately(modifiedAt)}
+        </span>
+        <button type="button" onClick={() => saving.run(() => save(file, desk))}>
+          <Icon name="download" /> Download
+        </button>
+        <button type="button" aria-pressed={full} onClick={() => setFull(!full)}>
+          <Icon name="expand" /> Full screen
+        </button>
+      </div>
+      <Problem error={saving.error} />
+      <div class="preview">
+        {file.size > MAX_PREVIEW_BYTES ? (
+          NO_PREVIEW
+        ) : isImage(file) ? (
+          <Picture file={file} desk={desk} />
+        ) : (
+          <Text file={file} desk={desk} source={view === "source"} />
+        )}
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,257 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect } from "vitest";
+import { obedient, toolsOf } from "../support/agents.ts";
+import { clientOf } from "../support/debug.ts";
+import { writeTo } from "../support/harness.ts";
+import { eventually } from "../support/http.ts";
+import { calls, echo, latch, rounds, says, wordsOf } from "../support/model.ts";
+import { conversationOn } from "../support/playground.ts";
+import {
+  answers,
+  ask,
+  button,
+  downloaded,
+  field,
+  PHONE,
+  questions,
+  reads,
+  region,
+  send,
+  shows,
+  test,
+} from "./support.ts";
+
+const SALES = 'region,amount\r\nNorth,120\r\n"South, far",80\r\n';
+const PIXEL = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
+  "base64",
+);
+const STEPS = ["Read the sales", "Choose a currency", "Write the report"];
+
+const plan = (done) => [
+  "todo_write",
+  {
+    todos: STEPS.map((content, index) => ({
+      content,
+      status: index < done ? "completed" : index === done ? "in_progress" : "pending",
+    })),
+  },
+];
+
+const file = (name, content) => ({ name, mimeType: "text/plain", buffer: Buffer.from(content) });
+const workspace = (page) => page.getByRole("complementary", { name: "Workspace" });
+const row = (page, path) => workspace(page).getByRole("listitem").filter({ hasText: path });
+const names = (page, section) => region(page, section).locator(".name");
+
+const planIs = (page, ...statuses) =>
+  eventually(async () => {
+    const marks = region(page, "To-dos").getByRole("img");
+    expect(await marks.evaluateAll((all) => all.map((mark) => mark.ariaLabel))).toEqual(statuses);
+  });
+
+async function choose(within, ...files) {
+  const [chooser] = await Promise.all([
+    within.page().waitForEvent("filechooser"),
+    button(within, "Upload files").click(),
+  ]);
+  await chooser.setFiles(files);
+}
+
+describe("Agent mode", () => {
+  test("a task with uploads is followed through to-dos, a question, a reload, widgets and an artifact", async ({
+    chat,
+    site,
+    open,
+  }) => {
+    const gate = latch();
+    const task = (body) => {
+      const currency = body.messages.findLast(({ role }) => role === "tool")?.content;
+      return rounds(
+        { calls: [plan(0), ["read_file", { path: "uploads/sales.csv" }]] },
+        { ...gate, calls: [plan(1), ["ask_user", { question: "Which **currency**?", options: ["EUR", "USD"] }]] },
+        {
+          calls: [
+            plan(2),
+            [
+              "show_widget",
+              { kind: "metrics", title: "Sales", metrics: [{ label: "Total", value: `200 ${currency}` }] },
+            ],
+            ["write_file", { path: "report.md", content: `# Sales\n\nThey came to **200 ${currency}**.` }],
+          ],
+        },
+        { calls: [plan(3), ["show_actions", { actions: [{ label: "Chart it", message: "Draw a chart" }] }]] },
+        says("The report is ready."),
+      )(body);
+    };
+    chat.model.script = (body) => (wordsOf(body.messages.at(-1)) === "Draw a chart" ? echo : task)(body);
+    await chat.start();
+    const page = await open("/playground/agent");
+
+    await choose(workspace(page), file("sales.csv", SALES), file("notes.txt", "Keep it short."));
+    await reads(names(page, "Files"), "uploads/notes.txt", "uploads/sales.csv");
+    await field(page, "Message").fill("Sum up");
+    await row(page, "sales.csv").dragTo(field(page, "Message"));
+    expect(await field(page, "Message").inputValue()).toBe("Sum up `uploads/sales.csv` ");
+    await button(page, "Send").click();
+
+    await planIs(page, "In progress", "To do", "To do");
+    await eventually(() => expect(chat.model.results.at(-1)).toContain('"South, far",80'));
+    gate.open();
+    await shows(region(page, "Question"), "Which currency?");
+
+    await page.reload();
+    await planIs(page, "Done", "In progress", "To do");
+    await reads(region(page, "To-dos").getByRole("listitem"), ...STEPS);
+    await shows(region(page, "Answer"), "Waiting for you");
+    await button(region(page, "Question"), "EUR").click();
+
+    await reads(answers(page), "The report is ready.");
+    await planIs(page, "Done", "Done", "Done");
+    await reads(region(page, "Question"));
+    await reads(page.locator(".answered"), "Which currency? Answer: EUR");
+    await reads(page.getByRole("figure", { name: "Sales" }), "Sales Total 200 EUR");
+    await reads(names(page, "Artifacts"), "report.md");
+
+    await button(region(page, "Answer"), "report.md").click();
+    const preview = page.getByRole("dialog", { name: "report.md" });
+    await reads(preview.locator(".markdown strong"), "200 EUR");
+    await button(preview, "Full screen").click();
+    await eventually(async () => expect(await preview.boundingBox()).toEqual({ x: 0, y: 0, ...page.viewportSize() }));
+    expect(await downloaded(page, button(preview, "Download"))).toEqual({
+      name: "report.md",
+      text: "# Sales\n\nThey came to **200 EUR**.",
+    });
+    await page.keyboard.press("Escape");
+
+    await button(page, "Chart it").click();
+    await reads(questions(page), "Sum up `uploads/sales.csv`", "Draw a chart");
+    await reads(answers(page), "The report is ready.", "Re: Draw a chart");
+    expect(existsSync(join(site.workspace, "report.md"))).toBe(false);
+  });
+
+  test("each kind of file has its preview, and can be renamed and deleted", async ({ chat, site, open }) => {
+    await chat.start();
+    const { id, folder } = await conversationOn(site, "agent");
+    for (const [name, content] of Object.entries({
+      "excel.csv": '\ufeffName;Sum\r\n"a;<b>";1,5\r\n',
+      "dot.png": PIXEL,
+      "logo.svg": '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><script>top.hit = 1</script></svg>',
+      "page.html": '<button onclick="this.textContent = 6 * 7">Go</button>',
+      "data.bin": "a\0b",
+    }))
+      writeTo(join(folder, name), content);
+    const page = await open(`/playground/agent/${id}`);
+    const preview = page.getByRole("dialog");
+    async function previewed(name, check) {
+      await button(workspace(page), name).click();
+      await check();
+      await button(preview, "Close").click();
+    }
+    const isWide = (pixels) => () =>
+      eventually(async () => expect(await preview.getByRole("img").evaluate((img) => img.naturalWidth)).toBe(pixels));
+
+    await previewed("excel.csv", async () => {
+      await page.reload();
+      await reads(preview.locator("th, td"), "Name", "Sum", "a;<b>", "1,5");
+    });
+    await previewed("dot.png", isWide(1));
+    await previewed("logo.svg", isWide(9));
+    await previewed("page.html", async () => {
+      const inside = preview.frameLocator("iframe").frameLocator("iframe").getByRole("button");
+      await inside.click();
+      await reads(inside, "42");
+      await preview.getByRole("tab", { name: "Source" }).click();
+      await shows(preview, "<button onclick=");
+    });
+    await previewed("data.bin", () => shows(preview, "There is no preview"));
+    expect(await page.evaluate(() => window.hit)).toBeUndefined();
+
+    await row(page, "data.bin").hover();
+    await button(row(page, "data.bin"), "Rename").click();
+    await field(preview, "Path").fill("../dot.png");
+    await button(preview, "Rename").click();
+    await shows(preview.getByRole("alert"), "not a path inside the workspace");
+    await field(preview, "Path").fill("old/data.bin");
+    await button(preview, "Rename").click();
+    await row(page, "old/data.bin").waitFor();
+    await row(page, "dot.png").hover();
+    await button(row(page, "dot.png"), "Delete").click();
+    await button(preview, "Delete").click();
+    await eventually(async () =>
+      expect((await names(page, "Artifacts").allInnerTexts()).sort()).toEqual([
+        ...["excel.csv", "logo.svg", "old/data.bin", "page.html"],
+      ]),
+    );
+    expect(readFileSync(join(folder, "old/data.bin"), "utf8")).toBe("a\0b");
+  });
+
+  test("the bar above the input decides what the next turn is offered", async ({ chat, site, open }) => {
+    chat.model.script = obedient;
+    await chat.start();
+    const page = await open("/playground/agent");
+    const set = (name) => page.getByRole("switch", { name, exact: true });
+    await set("Shell").click();
+    await set("Web").click();
+    await field(page, "Thinking").selectOption("high");
+    await ask(page, "Hello");
+    const { body } = chat.model.requests.at(-1);
+    expect(toolsOf(body).filter((name) => /exec|web_|read_file/.test(name))).toEqual(["read_file"]);
+    expect(body.reasoning_effort).toBe("high");
+
+    await page.reload();
+    await reads(page.getByRole("switch", { checked: false }), "Shell", "Web", "Images");
+    expect(await set("Images").getAttribute("title")).toContain("tools.ocr.model_name");
+    await set("Shell").click();
+    await ask(page, "Again");
+    expect(toolsOf(chat.model.requests.at(-1).body)).toContain("exec");
+    const client = clientOf(site);
+    const [newest] = (await client.listRuns()).runs;
+    await page.goto(`/traces/${newest.runId}`);
+    await page
+      .getByText(/withheld/i)
+      .first()
+      .click();
+    await shows(page.getByRole("main"), /web_fetch.{0,40}switched off for this conversation/);
+  });
+
+  test("on a phone: an upload from the composer, an approval, an answer of one's own, and widgets", async ({
+    chat,
+    open,
+  }) => {
+    const long = "<img src=x> ".repeat(20);
+    chat.model.queue.push(
+      { calls: [plan(0), ["exec", { command: "wc -l uploads/a.txt" }]] },
+      calls("ask_user", { question: "Anything else?" }),
+      {
+        calls: [
+          ["show_widget", { kind: "table", title: "Rows", columns: ["Name", "Lines"], rows: [[long, 1]] }],
+          ["show_widget", { kind: "steps", title: "Next", steps: [{ title: "Check", detail: "Twice" }] }],
+          ["message", { content: "Nearly *there*." }],
+        ],
+      },
+      says("Done."),
+    );
+    await chat.start({ tools: { approval: "everyone" } });
+    const page = await open("/playground/agent", { ...PHONE, colorScheme: "dark" });
+    await choose(page.locator(".composer"), file("a.txt", "one\n"));
+    await eventually(async () => expect(await field(page, "Message").inputValue()).toBe("`uploads/a.txt` "));
+    await send(page, "Count the lines");
+
+    await shows(region(page, "Approval"), "Allow this call of exec?", '"command": "wc -l uploads/a.txt"');
+    await reads(page.locator(".fold .state"), "ok", "waiting");
+    await reads(page.locator(".plan-line"), "To-dos 0 of 3 Read the sales");
+    await button(page, "Approve").click();
+    await field(page, "Your answer").fill("No, thanks");
+    await button(page, "Answer").click();
+    await reads(answers(page), "Nearly there.", "Done.");
+    expect(chat.model.results.slice(1, 3)).toEqual([expect.stringContaining("1 uploads/a.txt"), "No, thanks"]);
+    await reads(page.getByRole("figure", { name: "Rows" }).getByRole("cell"), long.trim(), "1");
+    await reads(page.getByRole("figure", { name: "Next" }).getByRole("listitem"), "Check Twice");
+    for (const part of ["html", ".thread"])
+      expect(await page.locator(part).evaluate(({ scrollWidth }) => scrollWidth)).toBe(PHONE.viewport.width);
+
+    await page.locator(".plan-line").click();
+    await reads(names(page, "Files"), "uploads/a.txt");
+  });
+});
