@@ -86,3 +86,27 @@ test("on a phone, an MCP server is added, seen to fail, reconnected and removed"
   await button(row, "Remove it").click();
   await shows(servers, "There is no MCP server yet");
 });
+
+test("a server that is added above the input serves the next turn, until it is unticked", async ({ site, open }) => {
+  const front = await everythingOverHttp();
+  await site.configure().gateway();
+  const page = await open("/playground/agent");
+  const dialog = page.getByRole("dialog", { name: "MCP servers" });
+  const opener = page.getByRole("button", { name: /^MCP servers/ });
+  async function offersIt() {
+    await button(dialog, "Close").click();
+    await ask(page, "Hi");
+    return site.model.requests.at(-1).body.tools.some((tool) => tool.function.name === "mcp_ev_echo");
+  }
+  await opener.click();
+  await button(dialog, "Add a server").click();
+  await field(dialog, "Name").fill("ev");
+  await field(dialog, "URL").fill(front.entry.url);
+  await button(dialog, "Add").click();
+  await shows(dialog, /up, \d+ tools/);
+  expect(await offersIt()).toBe(true);
+
+  await opener.click();
+  await field(dialog, "ev").uncheck();
+  expect(await offersIt()).toBe(false);
+});

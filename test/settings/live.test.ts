@@ -141,6 +141,13 @@ test("with no file and no model, saves that come at once all land, and the gatew
   const { settings } = await client.settings.change({ ocr: null, drawing: at("for-drawing") });
   expect([settings.roles.ocr.name, settings.models.length]).toEqual(["", 5]);
   expect(JSON.parse(filesOf(site)[0]).tools.ocr).toEqual({});
+  await answerTo(client, "Hi again");
+  const ofRoles = ({ body }) =>
+    body.tools.map((tool) => tool.function.name).filter((name) => /ocr|image|memory/.test(name));
+  expect(site.model.requests.map(ofRoles)).toEqual([
+    ["ocr", "generate_image", "memory_search"],
+    ["generate_image", "memory_search"],
+  ]);
 });
 
 test("a file keeps its comments, order, unknown keys, line ends, mark and version", async ({ site }) => {

@@ -17,10 +17,13 @@ test("a refused save names its cause, and changes neither the files nor the gate
   const model_list = [
     entry("test", { api_keys: [API_KEY] }),
     entry("headed", { custom_headers: { "x-key": "dummy-header-key" } }),
-    ...[entry("twice"), entry("twice"), entry("heard")],
+    ...[entry("twice"), entry("twice"), entry("heard"), entry("one"), entry("alias")],
   ];
   site.configure({ model_list, voice: { model_name: "heard" } });
-  writeTo(securityPath(site), 'model_list:\n  gone: { api_keys: ["dummy-left-over"] }\n');
+  writeTo(
+    securityPath(site),
+    'model_list:\n  gone: { api_keys: ["dummy-left-over"] }\n  one: &both { api_keys: ["dummy-shared"] }\n  alias: *both\n',
+  );
   writeTo(join(site.home, "notes.txt"), "private");
   await site.gateway();
   const client = clientOf(site);
@@ -40,6 +43,8 @@ test("a refused save names its cause, and changes neither the files nor the gate
     [{ chat: { model: "anthropic/x" } }, "needs an API key"],
     [{ chat: { name: "tset" } }, "Did you mean test?"],
     [{ chat: { name: "twice", key: NEW_KEY } }, "409 twice has 2 entries"],
+    [{ chat: { name: "one", key: NEW_KEY } }, "409 This would also change the key of alias"],
+    [{ embedding: { provider: "anthropic-messages", model: "x", endpoint } }, "has no /embeddings"],
     [{ chat: {} }, "400 Give the name of a model"],
     [{ chat: null }, "400 chat:"],
     [{ chat: { name: "heard", provider: "gemini" } }, "has no /audio/transcriptions"],
@@ -72,6 +77,7 @@ test("an entry keeps its key within an origin, and takes neither that nor a vend
   site,
 }) => {
   const other = await otherModel();
+  writeTo(securityPath(site), `model_list:\n  test:\n    api_key: ${API_KEY}\n`);
   await site.configure().gateway([], { env: { OPENAI_API_KEY: "dummy-vendor-key" } });
   const client = clientOf(site);
   await client.settings.change({ chat: { name: "test", model: "newer", endpoint: site.model.url } });

@@ -55,7 +55,7 @@ export async function addition(server: NewMcpServer, files: Files, running: read
     config: [...switchingOn(files), [[...SERVERS, name], { enabled: true, type: "http", url }]],
     security:
       Object.keys(headers).length > 0
-        ? [[secretsAt(name), { headers }]]
+        ? [[[...secretsAt(name), "headers"], headers]]
         : await withoutSecrets(files.securityPath, name),
   };
 }

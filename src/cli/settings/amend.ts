@@ -1,6 +1,6 @@
 import { access, constants, stat } from "node:fs/promises";
 import { type Draft, writeDrafts } from "../../config/drafts.ts";
-import { type Document, readJson } from "../../config/files.ts";
+import { type Document, readJson, readYaml } from "../../config/files.ts";
 import { type LoadedConfig, loadConfig } from "../../config/load.ts";
 import { Refusal } from "../../debug/refusal.ts";
 import { messageOf } from "../../text/errors.ts";
@@ -11,6 +11,7 @@ import { type Changes, draftsOf } from "../saving.ts";
 export interface Files extends LoadedConfig {
   /** The config file as it is written, whatever its version. */
   document: Document;
+  security: Document;
 }
 
 export interface Amendment extends Changes {
@@ -34,10 +35,14 @@ async function refuseReadOnly({ path, before }: Draft): Promise<void> {
 /** Changes the files and the running gateway together or not at all, one change at a time. */
 export function amenderOf(assembled: Assembled): Amend {
   const amend: Amend = async (plan) => {
-    const { env, path, masker, locked } = assembled.setup;
+    const { env, path, securityPath, masker, locked } = assembled.setup;
     if (locked) throw new Error(locked);
-    const [loaded, { document = {} }] = await Promise.all([loadConfig(env), readJson(path)]);
-    const amendment = await plan({ ...loaded, document });
+    const [loaded, { document = {} }, security = {}] = await Promise.all([
+      loadConfig(env),
+      readJson(path),
+      readYaml(securityPath),
+    ]);
+    const amendment = await plan({ ...loaded, document, security });
     const drafts = await draftsOf(loaded, amendment);
     await Promise.all(drafts.map(refuseReadOnly));
     const saved = await loadConfig(env, [], drafts);

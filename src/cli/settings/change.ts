@@ -9,8 +9,8 @@ import type { Assembled } from "../assemble.ts";
 import { type Changes, defaultModelChanges } from "../saving.ts";
 import type { Amendment, Files } from "./amend.ts";
 import { entriesNamed, entryChanges } from "./entries.ts";
-import { nameFor, overrideOf, PROXY_KEY, problemOf, ROLE_KEYS, ROLES } from "./roles.ts";
-import { refuseStraySecrets } from "./stray.ts";
+import { keyFor, nameFor, overrideOf, PROXY_KEY, problemOf, ROLES } from "./roles.ts";
+import { refuseSharedKeys, refuseStraySecrets } from "./stray.ts";
 import { hasLogin, typed } from "./typed.ts";
 
 function refuseOverridden(key: string, files: Files): void {
@@ -63,8 +63,8 @@ export function settingsAmendment(assembled: Assembled, files: Files, changes: S
       edited.set(name, choice);
     }
     if (name === nameFor(role, files.config)) continue;
-    refuseOverridden(ROLE_KEYS[role], files);
-    const named: Change = [ROLE_KEYS[role].split("."), name || undefined];
+    refuseOverridden(keyFor(role), files);
+    const named: Change = [keyFor(role).split("."), name || undefined];
     parts.push({ config: role === "chat" ? defaultModelChanges(files.document, name) : [named], security: [] });
   }
   return {
@@ -72,12 +72,13 @@ export function settingsAmendment(assembled: Assembled, files: Files, changes: S
     security: parts.flatMap(({ security }) => security),
     async prepare(saved) {
       for (const [name, choice] of edited) refuseStraySecrets(name, choice, files, saved);
+      refuseSharedKeys([...edited.keys()], files, saved);
       for (const role of ROLES) {
         // Roles share entries, so a change for one can break another.
         const problem = problemOf(role, saved);
         if (problem && (roles.includes(role) || !problemOf(role, files))) throw new Refusal("invalid", problem);
       }
-      const keys = [...roles.map((role) => ROLE_KEYS[role]), ...(changes.proxy === undefined ? [] : [PROXY_KEY])];
+      const keys = [...roles.map((role) => keyFor(role)), ...(changes.proxy === undefined ? [] : [PROXY_KEY])];
       const names = roles.map((role) => nameFor(role, saved.config));
       return assembled.prepare(taken(assembled.setup.config, saved, keys, names));
     },

@@ -4,7 +4,7 @@ import type { Assembled } from "../assemble.ts";
 import { resolveModel } from "../models-in-use.ts";
 import type { Setup } from "../setup.ts";
 import { entriesNamed, presentModel, whyFixed } from "./entries.ts";
-import { nameFor, overrideOf, PROXY_KEY, problemOf, ROLE_KEYS, ROLES } from "./roles.ts";
+import { keyFor, nameFor, overrideOf, PROXY_KEY, problemOf, ROLES } from "./roles.ts";
 import { hasLogin, withoutLogin } from "./typed.ts";
 
 function modelSetting(name: string, setup: Setup): ModelSetting[] {
@@ -43,7 +43,7 @@ export async function describeSettings(assembled: Assembled): Promise<GatewaySet
   ];
   const setting = (role: ModelRole): RoleSetting => ({
     name: nameFor(role, config),
-    overriddenBy: overrideOf(ROLE_KEYS[role], setup),
+    overriddenBy: overrideOf(keyFor(role), setup),
     warning: problemOf(role, setup) ?? (role === "chat" ? others : undefined),
   });
   return {

@@ -1,13 +1,13 @@
 import type { ModelChoice } from "../../client/settings.ts";
 import type { Change } from "../../config/edit.ts";
-import { valueAt } from "../../config/files.ts";
+import { objectAt, valueAt } from "../../config/files.ts";
 import { type Format, text, token, url } from "../../config/formats.ts";
 import type { LoadedConfig } from "../../config/load.ts";
 import type { ModelConfig } from "../../config/schema.ts";
 import { Refusal } from "../../debug/refusal.ts";
 import { providerNamed, variablesOf } from "../../models/providers.ts";
 import { resolveKeyless } from "../models-in-use.ts";
-import { type Changes, compatibleModel, entryChange, keyChange } from "../saving.ts";
+import { type Changes, compatibleModel, entryChange } from "../saving.ts";
 import type { Files } from "./amend.ts";
 import { hasLogin, typed } from "./typed.ts";
 
@@ -65,6 +65,17 @@ function prefixed(provider: string | undefined, id: string, endpoint: string): s
   return provider ? `${provider}/${id}` : id;
 }
 
+/** In the old key's place, so that it is gone, and what stands beside it still counts. */
+function keyChanges(name: string, key: string, files: Files): Change[] {
+  const kept = objectAt(files.security, "model_list");
+  const bare = entriesNamed(name, files).length > 0 && Object.hasOwn(kept, name) && !kept[`${name}:0`];
+  const at = ["model_list", bare ? name : `${name}:0`];
+  return [
+    [[...at, "api_key"], undefined],
+    [[...at, "api_keys"], key ? [key] : []],
+  ];
+}
+
 /** The name that a choice comes to, and what it changes about that name's entry. */
 export function entryChanges(given: ModelChoice, files: Files): Changes & { name: string } {
   const choice = checked(given);
@@ -85,7 +96,7 @@ export function entryChanges(given: ModelChoice, files: Files): Changes & { name
   const model = prefixed(provider, id, endpoint);
   // An address that came from a variable is written down, since an entry with a key would no longer follow it.
   const api_base = key || choice.endpoint !== undefined ? endpoint || undefined : listed[0]?.api_base;
-  const security = key === undefined ? [] : [keyChange(name, key)];
+  const security = key === undefined ? [] : keyChanges(name, key, files);
   if (index < 0) return { name, config: [entryChange({ model_name: name, model, api_base })], security };
 
   const fields = {

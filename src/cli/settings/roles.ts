@@ -2,24 +2,28 @@ import type { ModelRole } from "../../client/settings.ts";
 import { valueAt } from "../../config/files.ts";
 import type { LoadedConfig } from "../../config/load.ts";
 import { type Config, ENV_PREFIX } from "../../config/schema.ts";
-import { endpointsOf } from "../../models/catalogue.ts";
+import { type Endpoint, endpointsOf } from "../../models/catalogue.ts";
+import { embedder } from "../../models/embedder.ts";
+import { painter } from "../../models/painter.ts";
+import { ROLES as HELPERS } from "../../models/roles.ts";
 import { transcriber } from "../../models/transcriber.ts";
 import { messageOf } from "../../text/errors.ts";
 import { USER_AGENT } from "../version.ts";
 
-export const ROLE_KEYS: Readonly<Record<ModelRole, string>> = {
-  chat: "agents.defaults.model_name",
-  ocr: "tools.ocr.model_name",
-  drawing: "tools.generate_image.model_name",
-  transcription: "voice.model_name",
-  embedding: "tools.memory_search.model_name",
-};
+export const ROLES = ["chat", ...Object.keys(HELPERS)] as ModelRole[];
 
-export const ROLES = Object.keys(ROLE_KEYS) as ModelRole[];
+export const keyFor = (role: ModelRole): string => (role === "chat" ? "agents.defaults.model_name" : HELPERS[role].key);
+
+/** Each throws if the provider has no route for it. */
+const CLIENTS: Partial<Record<ModelRole, (endpoint: Endpoint) => unknown>> = {
+  drawing: painter,
+  transcription: transcriber,
+  embedding: embedder,
+};
 
 export const PROXY_KEY = "tools.web.proxy";
 
-export const nameFor = (role: ModelRole, config: Config): string => String(valueAt(config, ROLE_KEYS[role]));
+export const nameFor = (role: ModelRole, config: Config): string => String(valueAt(config, keyFor(role)));
 
 /** The variable that sets a key, if one does. */
 export function overrideOf(key: string, { effective }: LoadedConfig): string | undefined {
@@ -32,7 +36,7 @@ export function problemOf(role: ModelRole, { config, env }: LoadedConfig): strin
   if (!name) return undefined;
   try {
     const [endpoint] = endpointsOf(name, config, env, USER_AGENT);
-    if (role === "transcription") transcriber(endpoint);
+    CLIENTS[role]?.(endpoint);
     return undefined;
   } catch (error) {
     return messageOf(error);

@@ -22,3 +22,17 @@ export function refuseStraySecrets(name: string, choice: ModelChoice, before: Lo
       `The present key of ${name} is not sent to ${origin}. Give the key for that address, or choose none.`,
     );
 }
+
+/** Two entries can share a place in .security.yml, as by a YAML alias, and one's new key would go to the other's server. */
+export function refuseSharedKeys(edited: readonly string[], before: LoadedConfig, after: LoadedConfig): void {
+  const keysOf = (name: string, loaded: LoadedConfig): string =>
+    JSON.stringify(entriesNamed(name, loaded).map(({ api_keys }) => api_keys));
+  const other = after.config.model_list.find(
+    ({ model_name: name }) =>
+      !edited.includes(name) && entriesNamed(name, before).length > 0 && keysOf(name, before) !== keysOf(name, after),
+  );
+  if (other)
+    throw new Error(
+      `This would also change the key of ${other.model_name}. Give each model its own in ${before.securityPath}.`,
+    );
+}
