@@ -79,7 +79,7 @@ export async function withGateway(
     const mcp = await mcpOf(setup);
     if (mcp) toClose.push(mcp);
     const supplies = (under: Setup, served: Models): ToolSupply[] => [
-      roleSupply(under, { models: served, store, own: tools.own }),
+      roleSupply(under, { models: served, own: tools.own }),
       pluginSupply(under, tools.own),
     ];
     const roster = new Roster({

@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { passagesOf } from "../../src/tools/memory/passages.ts";
 import { order } from "../support/agents.ts";
 import { GUEST } from "../support/contract.ts";
-import { clientOf } from "../support/debug.ts";
+import { clientOf, runOf } from "../support/debug.ts";
 import { containing, writeTo } from "../support/harness.ts";
 import { API_KEY } from "../support/model.ts";
 import { atDesk, call, test } from "./support.ts";
@@ -99,12 +99,31 @@ test("another size or model is caught, and searches go by words until a rebuild"
   expect((await clientOf(site).roles.rebuildIndex()).index).toMatchObject({ size: 6, passages: 3, mismatch: null });
   expect(await search(site, "pet")).toContain("by meaning");
 
-  await chat.gateway.kill();
-  await chat.start({ model_list, tools: embedding("other") });
+  await clientOf(site).settings.change({ embedding: { name: "other" } });
   const replaced = "The index was built with openai/embed-1, and the model is now openai/other-1.";
   expect([(await indexOf(site)).mismatch, await search(site, "cat")]).toEqual([replaced, containing(replaced)]);
   expect((await site.run(["memory", "reindex"])).stdout).toBe("✓ The index holds 3 passages, embedded by other.\n");
   expect(await search(site, "pet")).toContain("by meaning, with the model other");
+});
+
+test("a conversation's own notes are found by it alone, and leave the index with it", async ({ chat, site, roles }) => {
+  writeNotes(site);
+  await chat.start({ model_list: roles.model_list, tools: embedding("embed") });
+  const client = clientOf(site);
+  const { id } = (await client.playground.create("agent")).conversation;
+  await client.playground.uploadFile(id, "vet.md", new Blob(["The kitten needs a vet."]));
+  const text = order("memory_search", { query: "pet", limit: 2 });
+  await client.playground.ask(id, { text });
+  await runOf(client, text);
+  expect(places(chat.model.results.at(-1))).toEqual([
+    `${site.workspace}/memory/MEMORY.md, lines 1-2`,
+    "uploads/vet.md, line 1",
+  ]);
+  expect(await search(site, "pet")).not.toContain("kitten");
+  expect((await indexOf(site)).passages).toBe(4);
+  await client.playground.delete(id);
+  await search(site, "pet");
+  expect((await indexOf(site)).passages).toBe(3);
 });
 
 test("no secret, private file or file from outside is embedded or found, and guests cannot search", async ({
@@ -115,7 +134,13 @@ test("no secret, private file or file from outside is embedded or found, and gue
   const key = ["-----BEGIN PRIVATE KEY-----", "A".repeat(64), "B".repeat(64), "-----END PRIVATE KEY-----"].join("\n");
   const inHome = (name, text) => writeTo(join(site.home, name), text);
   inHome("memory/MEMORY.md", `Use ${API_KEY}\n${key}\n# Home\nThe cat sleeps.`);
-  for (const name of ["guests/someone/cat.md", "data/cat.md", "config.json.txt", "../outside/cat.md"])
+  for (const name of [
+    "guests/someone/cat.md",
+    "playground/one/cat.md",
+    "data/cat.md",
+    "config.json.txt",
+    "../outside/cat.md",
+  ])
     inHome(name, "The hidden cat.");
   symlinkSync(join(site.folder, "outside"), join(site.home, "folder"));
   symlinkSync(join(site.folder, "outside/cat.md"), join(site.home, "link.md"));

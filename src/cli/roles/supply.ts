@@ -1,7 +1,6 @@
 import { ROLES } from "../../models/roles.ts";
 import type { Models, Role } from "../../run/model.ts";
 import type { Tool } from "../../run/tool.ts";
-import type { Store } from "../../store/store.ts";
 import { accessUnder } from "../../tools/access.ts";
 import type { NoteRules } from "../../tools/memory/notes.ts";
 import type { PrivateFiles } from "../../tools/private-files.ts";
@@ -12,13 +11,13 @@ import { USER_AGENT } from "../version.ts";
 
 interface Parts {
   models: Models;
-  store?: Store;
   own: PrivateFiles;
 }
 
 /** What these tools read goes to another company, so nothing that the operator has opened outside a folder counts. */
 export const rulesOf = ({ masker }: Setup, own: PrivateFiles): NoteRules => ({
   access: accessUnder({ exceptions: [], closed: own, shared: [] }),
+  desks: own.desks,
   mask: (text) => masker.prose(text),
 });
 

@@ -29,6 +29,8 @@ export interface Notes {
 
 export interface NoteRules {
   access: Access;
+  /** Holds the folders of conversations, which are no part of a workspace that they happen to lie in. */
+  desks: string;
   mask(text: string): string;
 }
 
@@ -59,7 +61,11 @@ async function textAt(path: string, folder: string, { access, mask }: NoteRules)
 }
 
 /** All of `memory/` comes first and then the rest by depth, so that what a limit cuts off is the least likely to matter. */
-async function* pathsIn(folder: string, access: Access, omit: (error: unknown) => void): AsyncGenerator<string> {
+async function* pathsIn(
+  folder: string,
+  { access, desks }: NoteRules,
+  omit: (error: unknown) => void,
+): AsyncGenerator<string> {
   const waiting = [""];
   let seen = 0;
   for (let next = waiting.shift(); next !== undefined; next = waiting.shift()) {
@@ -69,7 +75,7 @@ async function* pathsIn(folder: string, access: Access, omit: (error: unknown) =
     for (const entry of entries ?? []) {
       if (++seen > MAX_ENTRIES) return omit(`Only the first ${counted(MAX_ENTRIES, "file")} were looked at.`);
       const path = join(next, entry.name);
-      if (PASSED_OVER.test(path)) continue;
+      if (PASSED_OVER.test(path) || join(folder, path) === desks) continue;
       if (entry.isDirectory()) waiting[/^memory(\/|$)/.test(path) ? "unshift" : "push"](path);
       else if (NOTE.test(path) && entry.isSymbolicLink()) omit(`${path} is a link.`);
       else if (NOTE.test(path)) yield path;
@@ -83,7 +89,7 @@ export async function notesIn(folder: string, rules: NoteRules, signal: AbortSig
   // What is private to the gateway is not even named.
   const omit = (error: unknown): void => void (error instanceof Refusal || notes.omissions.push(messageOf(error)));
   const paths: string[] = [];
-  for await (const path of pathsIn(folder, rules.access, omit)) paths.push(path);
+  for await (const path of pathsIn(folder, rules, omit)) paths.push(path);
   const inMemory = (path: string): number => Number(path.startsWith("memory/"));
   for (const path of paths.sort((a, b) => inMemory(b) - inMemory(a))) {
     signal.throwIfAborted();
