@@ -73,23 +73,29 @@ test("where the microphone is refused, an audio file does instead", async ({ cha
   expect(await page.getByRole("alert").count()).toBe(0);
 });
 
-test("the settings warn of another vector size, and rebuild the index", async ({ chat, site, open, roles }) => {
+test("the settings warn of another vector size or model, and rebuild the index", async ({
+  chat,
+  site,
+  open,
+  roles,
+}) => {
   site.write("memory/MEMORY.md", "The cat sleeps.");
   await chat.start({ model_list: roles.model_list, tools: { memory_search: { model_name: "embed" } } });
   await call(site, "memory_search", { query: "pet" });
   roles.size = 6;
   await call(site, "memory_search", { query: "pet" });
 
-  const { key } = JSON.parse((await site.run(["keys", "add", "runner", "--scope", "run", "--json"])).stdout);
-  const limited = region(await open("/settings", { token: key }), "Memory index");
-  await shows(limited, "a rebuild needs admin");
-  expect(await button(limited, "Rebuild").isDisabled()).toBe(true);
-
-  const index = region(await open("/settings"), "Memory index");
+  const page = await open("/settings");
+  const index = region(page, "Memory index");
   await shows(index, "vectors of 4 numbers, and openai/embed-1 now gives 6", "goes by full text");
   roles.faults.push([500, { error: { message: "Busy" } }]);
   await button(index, "Rebuild").click();
   await shows(index.getByRole("alert"), "HTTP 500: Busy");
   await button(index, "Rebuild").click();
   await shows(index, "The index holds 1 passage, as vectors of 6 numbers");
+
+  const form = page.getByRole("form", { name: "Embedding" });
+  await form.getByRole("combobox").first().selectOption("other");
+  await button(form, "Save").click();
+  await shows(index, "built with openai/embed-1, and the model is now openai/other-1");
 });

@@ -16,27 +16,25 @@ function summaryOf({ roles: { embedding }, index }: RolesState): string {
   return `The index holds ${counted(index.passages, "passage")}, as vectors of ${index.size} numbers from ${index.model}.`;
 }
 
-/** Loads again when `revision` changes. */
+/** For a page that only an admin sees. Loads again when `revision` changes. */
 export function MemoryIndex({ revision }: { revision: number }): JSX.Element | null {
-  const { api, info } = useSession();
+  const { api } = useSession();
   const { value, error, reload } = useLoad(() => api.roles.get(), [api, revision]);
   const rebuilding = useAction();
   if (!value) return <Problem error={error} retry={reload} />;
   const { model, usable, problem } = value.roles.embedding;
   const warns = model && (problem || value.index.mismatch);
-  const mayRebuild = info.scope === "admin";
   return (
     <section class="memory-index stack" aria-label="Memory index">
       <div class={`row wrap ${warns ? "notice warn" : "muted small"}`}>
         <p role="status" class="grow">
           {summaryOf(value)}
-          {usable && !mayRebuild && ` This key has the scope ${info.scope}, and a rebuild needs admin.`}
         </p>
         {usable && (
           <button
             type="button"
             title="Sends all notes to the embedding model anew"
-            disabled={!mayRebuild || rebuilding.busy}
+            disabled={rebuilding.busy}
             onClick={() => rebuilding.run(() => api.roles.rebuildIndex().finally(reload))}
           >
             {rebuilding.busy ? "Rebuilding…" : "Rebuild"}
