@@ -1,6 +1,7 @@
+import { join } from "node:path";
 import { expect } from "vitest";
 import { obedient, order } from "../support/agents.ts";
-import { containing } from "../support/harness.ts";
+import { containing, writeTo } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
 import { ask, button, downloaded, field, isAt, reads, region, send, shows, test } from "./support.ts";
 
@@ -23,7 +24,7 @@ test("the inspector shows all of a conversation, as it happens", async ({ chat, 
   await send(page, order("exec", { command: site.blockingCommand }));
   await reads(panel.getByRole("status"), containing("3 tool events"));
   await shows(panel.getByRole("listitem").first(), "exec started", "touch started");
-  site.release();
+  writeTo(join(site.home, "playground", page.url().match(/chat-\w+/)[0], "released"), "");
   await reads(panel.getByRole("listitem").locator(".state"), "empty", "started", "failed", "started");
   await reads(inspector.getByRole("tab", { selected: true }), "Events 4");
   await button(page, "Send").waitFor();

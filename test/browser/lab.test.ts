@@ -71,8 +71,13 @@ test("the demo prints a link to a console that has its turn, the playground and 
   await page.getByRole("link", { name: /add call the plumber/ }).waitFor();
   await page.getByRole("link", { name: "Playground" }).click();
   await page.getByRole("tab", { name: "Agent" }).click();
-  await ask(page, "read todo.txt");
-  await reads(answers(page), containing("call the plumber"));
+  await button(page, "Show me what Agent mode can do").click();
+  await button(page, "Send").click();
+  await button(page, "12").click();
+  await shows(page.locator(".metrics"), "Sum of the products 660");
+  await reads(page.frameLocator("iframe").frameLocator("iframe").getByRole("heading"), "7 × 12 = 84");
+  await button(page, "List the files").click();
+  await reads(answers(page), containing("The table of 12 is ready"), containing("table-of-12.csv"));
   await breakRun(page, "No straight answer");
   expect((await demo.kill("SIGINT")).code).toBe(0);
   expect(demo.stdout.match(/🦞/g)).toHaveLength(1);

@@ -21,7 +21,6 @@ test("Chat mode has no tools and Agent mode has them, each with its own conversa
   open,
 }) => {
   chat.model.script = obedient;
-  site.write("note.txt", "The note.");
   await chat.start();
   const page = await open("/playground");
   await button(page, "Compare polling and webhooks in a table.").click();
@@ -39,8 +38,8 @@ test("Chat mode has no tools and Agent mode has them, each with its own conversa
 
   await page.getByRole("tab", { name: "Agent" }).click();
   await reads(conversations(page));
-  await ask(page, order("read_file", { path: "note.txt" }));
-  await shows(region(page, "Answer"), /read_file .* ok/, /Got: .*The note/);
+  await ask(page, order("exec", { command: "echo The note." }));
+  await shows(region(page, "Answer"), /exec .* ok/, /Got: .*The note/);
   await page.getByRole("link", { name: "Trace", exact: true }).click();
   await shows(page.locator(".heading"), "debug-playground:chat-");
 
@@ -255,7 +254,7 @@ test("with bodies off it works from memory, and says what a restart has taken", 
   await page.reload();
   await reads(answers(page), containing("Got:"), "Re: Second");
   await shows(region(page, "Answer").first(), 'list_dir {"path":"."} ok');
-  await shows(page.getByRole("complementary"), "stores no text");
+  await shows(page.getByRole("complementary", { name: "Conversations" }), "stores no text");
   await chat.gateway.kill();
   await chat.restart([], UNSTORED);
   await reads(questions(page), ...Array(2).fill("This message is no longer stored."));

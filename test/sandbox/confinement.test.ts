@@ -2,10 +2,12 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { accessUnder } from "../../src/tools/access.ts";
+import { obedient, order } from "../support/agents.ts";
 import { GUEST, test as withChat } from "../support/contract.ts";
 import { containing, test, writeTo } from "../support/harness.ts";
 import { serve } from "../support/http.ts";
 import { calls, rounds, says } from "../support/model.ts";
+import { conversationOn } from "../support/playground.ts";
 import { lingerer, toolsIn } from "../support/tools.ts";
 import { privatePlaces, WORKSPACES } from "../tools/private-places.ts";
 
@@ -183,3 +185,25 @@ withChat("a guest's command runs in the guest's folder once a member approves", 
   expect(site.model.results[0]).toMatch(/\/home\/guests\/\w+\n.*No such file/s);
   expect(gateway.stdout).not.toContain("not confined");
 });
+
+withChat(
+  "in Agent mode a command has its conversation's folder and the skills, and no more",
+  async ({ chat, site }) => {
+    site.write("notes.txt", "the agent's own");
+    site.write("skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies up\n---\nSort by date.");
+    chat.model.script = obedient;
+    await chat.start({}, [], { env });
+    const [own, other] = [await conversationOn(site, "agent"), await conversationOn(site, "agent")];
+    await own.api.uploadFile(own.id, "a.txt", new Blob(["one of mine"]));
+    await own.api.uploadFile(other.id, "b.txt", new Blob(["one of theirs"]));
+    const command = [
+      `cat uploads/a.txt ${other.folder}/uploads/b.txt ${site.workspace}/notes.txt ${site.workspace}/skills/tidy/SKILL.md`,
+      `touch made ../planted ${site.workspace}/skills/planted`,
+    ].join("; ");
+    const [{ result }] = (await own.ask(order("exec", { command }))).replies[0].calls;
+    expect(result).toMatch(/one of mine.*Sort by date/s);
+    expect(result).not.toMatch(/one of theirs|the agent's own/);
+    const paths = [join(own.folder, "made"), join(own.folder, "../planted"), join(site.workspace, "skills/planted")];
+    expect(paths.map((path) => existsSync(path))).toEqual([true, false, false]);
+  },
+);

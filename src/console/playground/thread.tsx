@@ -23,7 +23,7 @@ const WELCOME: Readonly<Record<PlaygroundMode, { title: string; about: string; p
     about:
       "It has its real tools, and a folder for this conversation alone. Upload files, say what you want, and follow its plan to the result.",
     // The demo's model understands these too.
-    prompts: ["List the files", "Write hello to hello.txt, then read hello.txt", "Run uname -a"],
+    prompts: ["Show me what Agent mode can do", "Write hello to hello.txt, then read hello.txt", "Run uname -a"],
   },
 };
 

@@ -4,6 +4,7 @@ import { firstCodePoints } from "../../text/clip.ts";
 import { blunder } from "./careless.ts";
 import { obey } from "./orders.ts";
 import { DEMO } from "./ref.ts";
+import { tour } from "./tour.ts";
 
 /** It has no tokeniser, so this is what it calls a token. */
 const TOKEN_LENGTH = 4;
@@ -16,7 +17,7 @@ export const demoModel: Model = {
   async complete(request, { sending }) {
     const body = JSON.stringify(request);
     await sending(body);
-    const whole: AssistantMessage = { role: "assistant", parts: blunder(request) ?? obey(request) };
+    const whole: AssistantMessage = { role: "assistant", parts: blunder(request) ?? tour(request) ?? obey(request) };
     const text = firstCodePoints(textOf(whole), (request.maxTokens ?? Number.POSITIVE_INFINITY) * TOKEN_LENGTH);
     const cut = text !== textOf(whole);
     const message = cut ? { ...whole, parts: textParts(text) } : whole;
