@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { UNSTORED } from "../support/canary.ts";
 import { containing } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
-import { answers, ask, button, field, reads, region, shows, test } from "./support.ts";
+import { answers, button, field, reads, region, shows, test } from "./support.ts";
 
 const CASES = [
   ["A wrong rule", "Failed tool", "There is no note travel.md"],

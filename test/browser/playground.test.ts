@@ -17,7 +17,6 @@ const png = (name) => ({ name, mimeType: "image/png", buffer: Buffer.from(PIXEL,
 
 test("Chat mode has no tools and Agent mode has them, each with its own conversations, which survive a restart", async ({
   chat,
-  site,
   open,
 }) => {
   chat.model.script = obedient;
