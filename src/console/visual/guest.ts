@@ -55,6 +55,14 @@ export function stay(): void {
   });
 }
 
+/** Not a guard either: many a page focuses a field as it loads, while the person is typing a message. */
+export function leaveFocus(): void {
+  const { focus } = HTMLElement.prototype;
+  HTMLElement.prototype.focus = function (options) {
+    if (document.hasFocus()) focus.call(this, options);
+  };
+}
+
 export function reportHeight(): void {
   const root = document.documentElement;
   let before = { room: 0, excess: 0 };

@@ -1,11 +1,11 @@
 // The script of the page between the console and the model's. A page can always navigate its own frame, unless the
 // policy of the page around it forbids that, and the console's cannot: it has to allow this one.
-import { disarm, reportHeight, stay } from "./guest.ts";
+import { disarm, leaveFocus, reportHeight, stay } from "./guest.ts";
 
-// Without the base, a link to `#part` would lead to this page's address.
-const PRELUDE = `<!doctype html><base href="about:srcdoc">
+// Without the base, a link to `#part` would lead to this page's address. Firefox looks up the host of every link.
+const PRELUDE = `<!doctype html><base href="about:srcdoc"><meta http-equiv="x-dns-prefetch-control" content="off">
 <style>:where(html){color-scheme:light dark;font:14px/1.5 system-ui,sans-serif}:where(body){margin:12px}</style>
-<script>${[disarm, stay, reportHeight].map((step) => `(${step})();`).join("")}</script>`;
+<script>${[disarm, stay, leaveFocus, reportHeight].map((step) => `(${step})();`).join("")}</script>`;
 
 /** What `disarm` would refuse is renamed here, so that a page which only links to a font still shows. */
 const disarmed = (html: string): string =>

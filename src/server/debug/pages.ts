@@ -53,7 +53,6 @@ const VISUAL_HEADERS = {
   ].join("; "),
   // Under the policy alone, Chromium still connects for WebRTC, for resource hints and for a navigation that it refuses.
   "connection-allowlist": "();webrtc=block",
-  "x-dns-prefetch-control": "off",
 };
 
 /** The console's files. They hold no data, so they need no token. */
