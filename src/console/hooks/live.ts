@@ -11,16 +11,24 @@ interface Follower<Happened> {
   catchUp(): void;
 }
 
+/** Has a `change` for whatever this tab's stream tells, drafts apart, for those who have no stream of their own. */
+export const streams = new EventTarget();
+
+export function useHidden(): boolean {
+  const [hidden, setHidden] = useState(document.hidden);
+  useListener(document, "visibilitychange", () => setHidden(document.hidden));
+  return hidden;
+}
+
 /**
  * Follows a stream of the gateway's, and returns whether that is out of reach. A hidden tab lets go of its stream: a
  * browser opens six connections to a host, and the seventh tab would never load.
  */
-export function useLive<Happened>(follower: Follower<Happened>): boolean {
+export function useLive<Happened extends { type: string }>(follower: Follower<Happened>): boolean {
   const { api, recheck } = useSession();
   const latest = useLatest(follower);
-  const [hidden, setHidden] = useState(document.hidden);
+  const hidden = useHidden();
   const [lost, setLost] = useState(false);
-  useListener(document, "visibilitychange", () => setHidden(document.hidden));
   useEffect(() => {
     if (hidden) return undefined;
     const leaving = new AbortController();
@@ -29,7 +37,10 @@ export function useLive<Happened>(follower: Follower<Happened>): boolean {
       const events = await latest.current.open(signal);
       setLost(false);
       latest.current.catchUp();
-      for await (const event of events) latest.current.on(event);
+      for await (const event of events) {
+        latest.current.on(event);
+        if (event.type !== "draft") streams.dispatchEvent(new Event("change"));
+      }
     }
     (async () => {
       for (;;) {

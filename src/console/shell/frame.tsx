@@ -67,8 +67,9 @@ export function Frame({ children }: { children: ComponentChildren }): JSX.Elemen
         <a class="icon-button" href="/settings" title="Gateway settings" aria-label="Gateway settings">
           <Icon name="gear" />
         </a>
-        <IconButton icon="theme" label="Switch between light and dark" onClick={switchTheme} />
-        <span class="wide-only">
+        {/* A phone has no room for these, and finds them among the commands. */}
+        <span class="row wide-only">
+          <IconButton icon="theme" label="Switch between light and dark" onClick={switchTheme} />
           <IconButton icon="leave" label="Sign out" onClick={signOut} />
         </span>
       </header>

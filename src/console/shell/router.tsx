@@ -70,8 +70,21 @@ export function Router({ children }: { children: ComponentChildren }): JSX.Eleme
   return <RouteContext.Provider value={route}>{children}</RouteContext.Provider>;
 }
 
+const tab = { title: "PicoClaw", count: 0 };
+
+function retitle(changes: Partial<typeof tab>): void {
+  const { title, count } = Object.assign(tab, changes);
+  document.title = count > 0 ? `(${count}) ${title}` : title;
+}
+
 export function useTitle(title: string): void {
-  useEffect(() => {
-    document.title = `${title} · PicoClaw`;
-  }, [title]);
+  useEffect(() => retitle({ title: `${title} · PicoClaw` }), [title]);
+}
+
+/** Goes before the title of any page. */
+export function useTitleCount(count: number): void {
+  useLayoutEffect(() => {
+    retitle({ count });
+    return () => retitle({ count: 0 });
+  }, [count]);
 }

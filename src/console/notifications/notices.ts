@@ -1,0 +1,36 @@
+import type { Conversation, TaskState } from "../../client/playground-types.ts";
+
+/** A conversation whose task has come to something that the person should know. */
+export interface Notice extends TaskState {
+  state: "waiting" | "finished" | "failed";
+  conversation: Conversation;
+}
+
+/** By conversation, the last state that was read. */
+export type Marks = Record<string, Pick<TaskState, "key" | "at">>;
+
+/** The newest first. */
+export function noticesOf(conversations: readonly Conversation[]): Notice[] {
+  return conversations
+    .flatMap((conversation) => {
+      const { latest } = conversation;
+      if (!latest || latest.state === "working" || latest.state === "stopped") return [];
+      return { ...latest, state: latest.state, conversation };
+    })
+    .sort((a, b) => b.at - a.at);
+}
+
+/** A state can be older than the mark: another tab may be ahead, or the last exchange deleted. */
+export function isUnread({ conversation, key, at }: Notice, marks: Marks): boolean {
+  const mark = marks[conversation.id];
+  return !mark || at > mark.at || (at === mark.at && key !== mark.key);
+}
+
+export function withRead(marks: Marks, notices: readonly Notice[]): Marks {
+  const unread = notices.filter((notice) => isUnread(notice, marks));
+  return { ...marks, ...Object.fromEntries(unread.map(({ conversation, key, at }) => [conversation.id, { key, at }])) };
+}
+
+export function pruned(marks: Marks, conversations: readonly Conversation[]): Marks {
+  return Object.fromEntries(conversations.flatMap(({ id }) => (marks[id] ? [[id, marks[id]]] : [])));
+}
