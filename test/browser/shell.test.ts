@@ -107,7 +107,7 @@ test("the palette runs commands from the keyboard, puts recent ones first, and E
   await isAt(page, `/traces/${runId}`);
   await command("go play", "Meta+k");
   await field(page, "Message").waitFor();
-  await command("settings");
+  await command("hide settings");
   await field(page, "System prompt").waitFor();
   await command("inspector");
   await isAt(page, "/playground?settings=open&inspect=overview");

@@ -18,16 +18,20 @@ export const test = base.extend({
     { scope: "file" },
   ],
 
-  /** Opens a page of the console in a browser that has not seen it. The site's gateway must have started. */
+  /**
+   * Opens a page of the console in a browser that has not seen it. The site's gateway must have started. With
+   * `hostileFrames`, what a sandboxed frame tries and is refused is no fault. The console itself is held to the same.
+   */
   open: async ({ browser, site }, use) => {
     const origin = `http://127.0.0.1:${site.debugPort}`;
     const [contexts, faults] = [[], []];
-    await use(async (path, { token = tokenOf(site), ...options } = {}) => {
+    await use(async (path, { token = tokenOf(site), hostileFrames = false, ...options } = {}) => {
       const context = await browser.newContext({ baseURL: origin, viewport: { width: 1440, height: 900 }, ...options });
       contexts.push(context);
       context.setDefaultTimeout(Number(process.env.WAIT_MS ?? 45_000));
       context.on("weberror", (error) => faults.push(error.error().stack));
       context.on("request", (request) => {
+        if (hostileFrames && request.frame().parentFrame()) return;
         if (
           !request
             .url()
@@ -39,6 +43,8 @@ export const test = base.extend({
       });
       const page = await context.newPage();
       page.on("console", (message) => {
+        const { url } = message.location();
+        if (hostileFrames && (!url.startsWith(origin) || url.endsWith("/visual.html"))) return;
         // A refusal is logged as an error too, and is the page's to show.
         if (
           message.type() === "error" &&

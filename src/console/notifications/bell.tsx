@@ -32,7 +32,7 @@ function Item({ notice, unread, onOpen }: { notice: Notice; unread: boolean; onO
           {unread && <span class="badge busy">new</span>}
         </span>
         <span class="row small">
-          <span class={`state ${tone} grow`}>{words}</span>
+          <span class={`state ${tone}`}>{words}</span>
           <time class="muted" title={moment(at)}>
             {lately(at)}
           </time>

@@ -11,6 +11,8 @@ interface Props {
   title: string;
   /** Takes its parent's height. Otherwise it grows with the page, up to a cap. */
   fill?: boolean;
+  /** With it, the caption has a button for a full-screen view. */
+  onExpand?(): void;
 }
 
 function Running({ html, title, fill }: Props): JSX.Element {
@@ -36,7 +38,7 @@ function Running({ html, title, fill }: Props): JSX.Element {
 
 /** A page that nobody has vouched for. The caption is out of its reach, so it cannot pass for the console. */
 export function VisualFrame(props: Props): JSX.Element {
-  const { html, title, fill } = props;
+  const { html, title, fill, onExpand } = props;
   const [stopped, setStopped] = useState(false);
   return (
     <figure class={fill ? "sandboxed fills" : "sandboxed"} aria-label={title}>
@@ -47,11 +49,10 @@ export function VisualFrame(props: Props): JSX.Element {
         <Badge tone="warn" title="This is not a part of the console. Type no token or password into it.">
           The agent's page
         </Badge>
-        <IconButton
-          icon={stopped ? "replay" : "stop"}
-          label={stopped ? "Start the page again" : "Stop the page"}
-          onClick={() => setStopped(!stopped)}
-        />
+        <button type="button" class="link" onClick={() => setStopped(!stopped)}>
+          {stopped ? "Start again" : "Stop page"}
+        </button>
+        {onExpand && <IconButton icon="expand" label="Full screen" onClick={onExpand} />}
       </figcaption>
       {stopped ? <p class="muted">The page is stopped.</p> : <Running key={html} {...props} />}
     </figure>
