@@ -27,7 +27,7 @@ function Running({ html, title, fill }: Props): JSX.Element {
       ref={ref}
       title={title}
       src="/console/visual.html"
-      // Its header says so too, but Chromium gives a frame a process of its own only by this attribute.
+      // Its header says so too, but a proxy in front may replace that.
       sandbox="allow-scripts allow-forms"
       height={fill ? undefined : height}
       // A sandboxed page has no origin to name.
