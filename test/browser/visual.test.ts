@@ -61,6 +61,9 @@ test("a model's page is interactive, grows with its content, and follows the the
   await button(page, "Switch between light and dark").click();
   await eventually(async () => expect(await colourOf("body")).toBe("rgb(255, 255, 255)"));
   await reads(inside.locator("output"), "42");
+
+  await button(figure, "Full screen").click();
+  await eventually(async () => expect(await heightOf(page.getByRole("dialog"))).toBeGreaterThan(720));
 });
 
 test("a hostile page reaches neither the console nor the network", async ({ chat, open }) => {

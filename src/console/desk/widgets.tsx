@@ -55,7 +55,7 @@ function Visual({ title, html }: { title: string; html: string }): JSX.Element {
   const [full, setFull] = useState(false);
   return (
     <>
-      <VisualFrame html={html} title={title} />
+      <VisualFrame html={html} title={title} onExpand={() => setFull(true)} />
       {full && (
         <Dialog kind="full" title={title} onClose={() => setFull(false)}>
           <div class="preview">
