@@ -52,7 +52,12 @@ export async function useTool(run: Run, call: ToolCall, world: World): Promise<v
   // Recorded first: after a crash, a start with no finish is the only sign that the effect may have happened.
   await run.record({ type: "tool.started", ...ids, repeatable: tool?.repeatable ?? true });
   const started = performance.now();
-  const { outcome, text, reason, forward, reveals, assigns, ...result } = await resultOf(call, tool, run.state, world);
+  const { outcome, text, reason, forward, reveals, assigns, costUsd, ...result } = await resultOf(
+    call,
+    tool,
+    run.state,
+    world,
+  );
   if (result.asks) return run.record({ type: "question.asked", ...ids });
   if (assigns) {
     const { agentId, background, ...body } = assigns;
@@ -63,7 +68,7 @@ export async function useTool(run: Run, call: ToolCall, world: World): Promise<v
   // An error page is the web's words too, but a guard's refusal is not.
   const taints = tool?.brings && outcome !== "denied" && outcome !== "invalid" ? [tool.brings] : result.taints;
   await run.record(
-    { type: "tool.finished", ...ids, outcome, durationMs: since(started), forwarded, reveals, taints, body },
+    { type: "tool.finished", ...ids, outcome, durationMs: since(started), forwarded, reveals, taints, costUsd, body },
     { forward },
   );
 }

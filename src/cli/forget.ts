@@ -10,6 +10,7 @@ import type { Forgetting } from "../store/forgetting.ts";
 import { escapeControls } from "../text/controls.ts";
 import { messageOf } from "../text/errors.ts";
 import { INSIDE_ROOT } from "../tools/access.ts";
+import { VectorIndex } from "../tools/memory/vectors.ts";
 import { mediaFolderOf } from "./channels.ts";
 import { printJson, printRows } from "./printing.ts";
 import { confirm, hasTerminal } from "./prompts.ts";
@@ -165,6 +166,8 @@ async function carryOut(forgetting: Forgetting, subject: Subject, setup: Setup):
         `${path} cannot be removed: ${messageOf(error)}\nThe store is as it was. Mend that, and run the same command again.`,
       );
     });
+  // Much of a text can be worked out from its vector, and the index does not say whose note each was.
+  if (held.files.length + held.folders.length > 0) new VectorIndex(setup.home).clear();
   const tally = tallyOf(await forgetting.erase(subject), held);
   await scrub(forgetting);
   return tally;

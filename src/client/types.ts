@@ -157,6 +157,8 @@ export interface TraceCall {
   resultBytes: number | null;
   /** It returned nothing, or a search's word that it found nothing. */
   empty?: boolean;
+  /** Of a model that the tool asked, if its price is known. */
+  costUsd?: number;
   replayed: boolean;
   approval?: { because?: string; requestedAt: number; waitedMs: number | null; verdict?: string; by?: string };
 }

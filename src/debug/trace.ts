@@ -52,6 +52,7 @@ export function tracedCalls(run: RunRecord): TraceCall[] {
     result: result?.body?.text ?? null,
     resultBytes: (result && shapeOf(result)?.bytes) ?? null,
     empty: (result?.outcome === "ok" && cameBackEmpty(result)) || undefined,
+    costUsd: result?.costUsd,
     replayed: Boolean(result?.replayed),
     approval: approval && {
       because: approval.request.because,

@@ -261,6 +261,7 @@ export type NewEvent =
       forwarded?: { to: Address; size: number };
       reveals?: string[];
       taints?: Taint[];
+      costUsd?: number;
       body: { text: string; reason?: string; saved?: SavedFile[] };
     }
   | RunEnded;

@@ -50,6 +50,8 @@ export interface ToolResult {
   /** Likewise: the call's result is what the person answers. */
   asks?: true;
   taints?: Taint[];
+  /** Of a model that the tool has asked, if its price is known. */
+  costUsd?: number;
 }
 
 export interface ToolContext {

@@ -75,7 +75,7 @@ export function accessUnder({
     const target = await locate(path, root, beyond);
     if (!closed) return target;
     const realRoot = await realTarget(root);
-    const inOwnFolder = [closed.home, closed.guests].some(
+    const inOwnFolder = [closed.home, closed.guests, closed.desks].some(
       (folder) => folder !== realRoot && isWithin(folder, realRoot) && isWithin(target, folder),
     );
     if (isSecret(target, closed) || (inOwnFolder && !isShared(target) && !isNamed(target, closed.home)))

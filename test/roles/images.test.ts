@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { obedient, order, toolsOf } from "../support/agents.ts";
 import { GUEST } from "../support/contract.ts";
+import { clientOf, forked, runOf } from "../support/debug.ts";
 import { containing, writeTo } from "../support/harness.ts";
 import { API_KEY, LocalModel, picturesOf, says } from "../support/model.ts";
 import { PROTOCOLS } from "../support/protocols.ts";
@@ -44,6 +45,27 @@ test("ocr gives the image to its own model, by its true type, and refuses what i
   ])
     expect(await read(path)).toContain(words);
   expect(chat.model.requests.filter(({ body }) => body.model === "eyes-1")).toHaveLength(4);
+});
+
+test("what ocr costs is the run's, counts toward a limit, and is not spent again by a replay", async ({
+  chat,
+  site,
+  roles,
+}) => {
+  site.write("scan.png", PNG);
+  chat.model.script = (body) => (body.model === "eyes-1" ? says("Text") : obedient(body));
+  // Each request counts 100 tokens of input.
+  const price = ({ model_name }) => ({ input: model_name === "eyes" ? 10_000 : 0, output: 0 });
+  const model_list = roles.model_list.map((entry) => ({ ...entry, price: price(entry) }));
+  const defaults = { max_cost_usd: { per_chat_per_day: 1.5 } };
+  await chat.start({ model_list, defaults, tools: { ocr: { model_name: "eyes" } } });
+  const [client, question] = [clientOf(site), order("ocr", { path: "scan.png" })];
+  chat.say(question);
+  const run = await runOf(client, question);
+  expect([run.costUsd, (await client.getTrace(run.runId)).trace.calls[0].costUsd]).toEqual([1, 1]);
+  expect(await forked(client, run, "before_model_call")).toMatchObject({ costUsd: 1, spentUsd: 0 });
+  chat.say(question);
+  await chat.answered(chat.dm, containing("daily cost limit"));
 });
 
 test.for(["responses", "anthropic", "gemini"])("ocr works over %s", async (protocol, { chat, site, roles }) => {

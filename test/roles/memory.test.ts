@@ -8,6 +8,7 @@ import { GUEST } from "../support/contract.ts";
 import { clientOf, runOf } from "../support/debug.ts";
 import { containing, writeTo } from "../support/harness.ts";
 import { API_KEY } from "../support/model.ts";
+import { conversationOn } from "../support/playground.ts";
 import { atDesk, call, test } from "./support.ts";
 
 const embedding = (model_name) => ({ memory_search: { model_name } });
@@ -104,6 +105,16 @@ test("another size or model is caught, and searches go by words until a rebuild"
   expect([(await indexOf(site)).mismatch, await search(site, "cat")]).toEqual([replaced, containing(replaced)]);
   expect((await site.run(["memory", "reindex"])).stdout).toBe("✓ The index holds 3 passages, embedded by other.\n");
   expect(await search(site, "pet")).toContain("by meaning, with the model other");
+});
+
+test("picoclaw forget leaves no vector of a file that it removes", async ({ chat, site, roles }) => {
+  await chat.start({ model_list: roles.model_list, tools: embedding("embed") });
+  const { id, api, ask } = await conversationOn(site, "agent");
+  await api.uploadFile(id, "vet.md", new Blob(["The kitten needs a vet."]));
+  await ask(order("memory_search", { query: "pet" }));
+  expect((await indexOf(site)).passages).toBe(1);
+  await site.run(["forget", "--chat", `debug-playground:${id}`, "--yes"]);
+  expect((await indexOf(site)).passages).toBe(0);
 });
 
 test("a conversation's own notes are found by it alone, and leave the index with it", async ({ chat, site, roles }) => {

@@ -16,6 +16,7 @@ export async function privatePlaces(folder, workspace, sandbox) {
     "auth.json",
     "data/picoclaw.db",
     "guests/other/file",
+    "playground/other/file",
   ];
   if (root !== home) inHome.push("anything.txt");
   const files = [...inHome.map((name) => join(home, name)), keyFile, join(root, "mcp.env")];

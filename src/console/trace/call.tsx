@@ -3,7 +3,7 @@ import type { TraceCall } from "../../client/types.ts";
 import { Badge, State, toneOf } from "../ui/badge.tsx";
 import { Code } from "../ui/code.tsx";
 import { Fold } from "../ui/fold.tsx";
-import { duration, excerpt, size, stateOf } from "../ui/format.ts";
+import { duration, excerpt, size, stateOf, usd } from "../ui/format.ts";
 
 export function Stored({
   label,
@@ -53,6 +53,7 @@ export function Call({ call, ended, inTrace }: { call: TraceCall; ended: boolean
           {approval.waitedMs !== null && ` after ${duration(approval.waitedMs)}`}.
         </p>
       )}
+      {call.costUsd !== undefined && <p class="muted">The model that it asked cost {usd(call.costUsd)}.</p>}
       <Stored label="Arguments" text={call.arguments} bytes={call.argumentsBytes} />
       {outcome !== "open" && <Stored label="Result" text={call.result} bytes={call.resultBytes} />}
     </Fold>

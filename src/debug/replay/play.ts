@@ -48,9 +48,10 @@ export function play(journalled: Journalled, stage: Stage): Promise<Wait | undef
       return now();
     },
     // What a tool would forward is dropped here.
-    record(event) {
-      if ("costUsd" in event) spent += event.costUsd ?? 0;
-      return journalled.record(marked(event, now(), stage));
+    record(happened) {
+      const event = marked(happened, now(), stage);
+      if ("costUsd" in event && !event.replayed) spent += event.costUsd ?? 0;
+      return journalled.record(event);
     },
     async listen() {
       for (const event of recordings.steeringAfter(now())) await journalled.record({ ...event, replayed: true });

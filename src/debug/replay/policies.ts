@@ -26,8 +26,8 @@ export interface Playback {
 
 const refused = (why: string): Halt => new Halt("replay_refused", why);
 
-function reused({ outcome, body, reveals, taints, forwarded }: EventOf<"tool.finished">): ToolResult {
-  return { outcome, ...body, reveals, taints, forward: forwarded && { to: forwarded.to } };
+function reused({ outcome, body, reveals, taints, costUsd, forwarded }: EventOf<"tool.finished">): ToolResult {
+  return { outcome, ...body, reveals, taints, costUsd, forward: forwarded && { to: forwarded.to } };
 }
 
 async function executed(

@@ -145,7 +145,7 @@ const TraceAttempt = object({
 
 export const TraceCall = object({
   ...{ callId: text, step: number, name: text, outcome: text, replayed: flag, empty: optional(flag) },
-  ...{ startedAt: nullable(number), durationMs: nullable(number) },
+  ...{ startedAt: nullable(number), durationMs: nullable(number), costUsd: optional(number) },
   ...{
     arguments: nullable(text),
     argumentsBytes: nullable(number),

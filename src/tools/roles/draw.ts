@@ -82,7 +82,6 @@ export async function draw(
   if (!extension) throw new Error(`What the model ${name} sent is not a ${IMAGE_FORMATS} image.`);
   const saved = await saveNew(stem, extension, bytes, root, access);
 
-  // The console finds the picture by these first words.
   const text = `Saved ${saved} (${formatSize(bytes.length)}, drawn by ${name}).`;
   if (!sends || maxUpload === 0 || !replyTo.chat) return { outcome: "ok", text };
   if (bytes.length > maxUpload)

@@ -2,7 +2,7 @@ import { constants } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ImagePart, textOf, textParts } from "../../run/messages.ts";
 import { type Attempt, faultsRequest, type Lineup, type ModelRef, type ModelRequest } from "../../run/model.ts";
-import type { ToolContext } from "../../run/tool.ts";
+import type { ToolContext, ToolResult } from "../../run/tool.ts";
 import { formatSize } from "../../text/amounts.ts";
 import { clip } from "../../text/clip.ts";
 import type { Access } from "../access.ts";
@@ -52,7 +52,7 @@ async function ask(reader: Lineup, request: ModelRequest, signal: AbortSignal): 
   }
 }
 
-export async function readImage(path: string, options: OcrOptions, context: ToolContext): Promise<string> {
+export async function readImage(path: string, options: OcrOptions, context: ToolContext): Promise<ToolResult> {
   const { root, signal, redact } = context;
   const parts = [...textParts("Write out the text in this image."), await imageAt(path, root, options)];
   const [{ name }, attempt] = await ask(
@@ -60,7 +60,14 @@ export async function readImage(path: string, options: OcrOptions, context: Tool
     { system: INSTRUCTIONS, messages: [{ role: "user", parts, context: {} }], tools: [], maxTokens: MAX_TOKENS },
     signal,
   );
-  if (!attempt.ok) throw new Error(`The model ${name} could not read ${path}. ${clip(redact(attempt.error), 500)}`);
+  const { costUsd } = attempt;
+  if (!attempt.ok)
+    return {
+      outcome: "failed",
+      text: `The model ${name} could not read ${path}. ${clip(redact(attempt.error), 500)}`,
+      costUsd,
+    };
   const cut = attempt.finish === "stop" ? "" : "\n\n[The model broke off here, so the image may hold more.]";
-  return `The text of ${path}, as ${name} reads it:\n\n${textOf(attempt.message).trim()}${cut}`;
+  const text = `The text of ${path}, as ${name} reads it:\n\n${textOf(attempt.message).trim()}${cut}`;
+  return { outcome: "ok", text, costUsd };
 }

@@ -41,10 +41,10 @@ async function copiesOf(file: string): Promise<string[]> {
   return names.map((name) => join(dirname(file), name)).filter((path) => path.startsWith(`${file}.`));
 }
 
-/** Only what exists can be covered. A command could otherwise write the next start's settings, or await a new guest. */
-async function reserve({ settings, guests }: PrivateFiles, open: readonly Layer[]): Promise<void> {
+/** Only what exists can be covered. A command could otherwise write the next start's settings, or plant a link for a new conversation's folder. */
+async function reserve({ settings, guests, desks }: PrivateFiles, open: readonly Layer[]): Promise<void> {
   const writable = (path: string) => open.some((layer) => layer.kind === "write" && isWithin(path, layer.path));
-  if (writable(guests)) await mkdir(guests, { recursive: true, mode: 0o700 });
+  for (const folder of [guests, desks].filter(writable)) await mkdir(folder, { recursive: true, mode: 0o700 });
   for (const file of settings.filter(writable)) {
     // Where the gateway cannot make it, a command cannot either.
     await mkdir(dirname(file), { recursive: true })
@@ -70,6 +70,7 @@ export function confining({ program, layers, workspaces }: Bubblewrap, own: Priv
     const closed = [
       ...(own.home === realRoot ? [] : [own.home]),
       own.guests,
+      own.desks,
       ...own.settings,
       ...copies,
       ...own.secrets,

@@ -218,6 +218,7 @@ const schema = z.discriminatedUnion("type", [
     forwarded: optional(object({ to: address, size: amount })),
     reveals: optional(texts),
     taints,
+    costUsd: optional(amount),
     body: object({ text, reason: optional(text) }),
   }),
   event("run.ended", ending),
