@@ -189,14 +189,23 @@ describe("Agent mode", () => {
   test("the bar above the input decides what the next turn is offered", async ({ chat, site, open }) => {
     chat.model.script = obedient;
     await chat.start();
+    const client = clientOf(site);
+    await client.plugins.installExample();
+    await client.plugins.change("csv", { enabled: true });
     const page = await open("/playground/agent");
+    await button(page, "Plugin tools 3").click();
+    await page.getByRole("checkbox", { name: /plugin_csv_rows/ }).uncheck();
+    await page.keyboard.press("Escape");
+    await button(page, "Plugin tools 2").waitFor();
     const set = (name) => page.getByRole("switch", { name, exact: true });
     await set("Shell").click();
     await set("Web").click();
     await field(page, "Thinking").selectOption("high");
     await ask(page, "Hello");
     const { body } = chat.model.requests.at(-1);
-    expect(toolsOf(body).filter((name) => /exec|web_|read_file/.test(name))).toEqual(["read_file"]);
+    expect(toolsOf(body).filter((name) => /exec|web_|read_file|plugin_/.test(name))).toEqual([
+      ...["read_file", "plugin_csv_describe", "plugin_csv_totals"],
+    ]);
     expect(body.reasoning_effort).toBe("high");
 
     await page.reload();
@@ -205,7 +214,6 @@ describe("Agent mode", () => {
     await set("Shell").click();
     await ask(page, "Again");
     expect(toolsOf(chat.model.requests.at(-1).body)).toContain("exec");
-    const client = clientOf(site);
     const [newest] = (await client.listRuns()).runs;
     await page.goto(`/traces/${newest.runId}`);
     await page
