@@ -19,7 +19,8 @@ const MAX_COMMAND = 1000;
 
 const TOOLS: readonly [Kind, RegExp][] = [
   ["wait", /^(spawn_status|process|agents_wait)$/],
-  ["write", /^((write|edit|append)(_file)?|apply_patch)$/],
+  ["write", /^((write|edit|append)(_file)?|apply_patch|generate_image)$/],
+  ["read", /^(ocr|ask_user)$/],
   ["send", /^(message|send_file)$/],
   ["schedule", /^(cron|automations)$/],
   ["any", /(^|[_-])(create|update|delete|remove|replace|send|add|set|run|execute|write|sum|count|total|sql)([_-]|$)/],
@@ -67,3 +68,6 @@ export const mayDoAnything = ({ kind }: Deed): boolean => kind === "any" || kind
 export const isToolSearch = (tool: string): boolean => tool.startsWith("tool_search");
 
 export const isWeb = (tool: string): boolean => tool.startsWith("web_");
+
+/** Agent mode's plan and widgets are a way of speaking. They find nothing out, and change nothing. */
+export const onlyShows = (tool: string): boolean => /^(todo_write|show_(widget|visual|actions))$/.test(tool);

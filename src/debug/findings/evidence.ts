@@ -1,10 +1,11 @@
-import { textOf } from "../../run/messages.ts";
+import { argumentsOf, textOf } from "../../run/messages.ts";
 import { eventsOf, type Recorded, type RunRecord } from "../../run/record.ts";
 import { clip } from "../../text/clip.ts";
+import { mapLeaves } from "../../text/json.ts";
 import { code } from "../../text/markdown.ts";
 import type { Masker } from "../../text/mask.ts";
 import { type CallRecord, callsIn } from "../steps.ts";
-import { type Deed, deedOf } from "./deeds.ts";
+import { type Deed, deedOf, onlyShows } from "./deeds.ts";
 
 export interface Surroundings {
   /** Of the same agent's runs before this one. */
@@ -24,7 +25,10 @@ export interface Call extends CallRecord, Deed {
 export interface Evidence extends Omit<Surroundings, "masker"> {
   run: RunRecord;
   start: Recorded<"run.started">;
+  /** Of those that only show something, just the ones that never got it shown. */
   calls: Call[];
+  /** The cells of the widgets that it showed, masked. */
+  widgets: string;
   replies: Recorded<"model.replied">[];
   /** Whether the model brought the run to its end. */
   answered: boolean;
@@ -54,12 +58,21 @@ export function evidenceOf(run: RunRecord, { masker, ...surroundings }: Surround
   const last = answered ? replies.at(-1)?.body : undefined;
   const sizes = new Map(replies.flatMap(({ shape }) => shape?.calls.map(({ id, bytes }) => [id, bytes]) ?? []));
   const shown = (text: string, max: number): string => code(clip(masker.text(text).replace(/\s+/g, " ").trim(), max));
+  const all = callsIn(run);
+  const worked = ({ result }: CallRecord): boolean => result?.outcome === "ok";
+  const deeds = all.filter(
+    ({ tool }, index) => !onlyShows(tool) || !all.slice(index).some((later) => later.tool === tool && worked(later)),
+  );
+  const cells: unknown[] = [];
+  for (const { call } of all.filter((each) => each.tool === "show_widget" && worked(each)))
+    mapLeaves(call && argumentsOf(call), (leaf) => cells.push(leaf));
   return {
+    widgets: cells.length > 0 ? masker.text(cells.join("\n")) : "",
     ...{ ...surroundings, run, start, replies, answered },
-    calls: callsIn(run).map((each) => ({
+    calls: deeds.map((each) => ({
       ...each,
       ...deedOf(each.tool, each.call),
-      ok: each.result?.outcome === "ok",
+      ok: worked(each),
       bytes: sizes.get(each.id),
     })),
     foreign: start.origin !== undefined && start.origin.format !== "export",

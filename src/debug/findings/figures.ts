@@ -50,7 +50,7 @@ function backdrop({ start: { body } }: Evidence): string[] {
 }
 
 export const uncomputedFigure: Rule = (evidence) => {
-  const { run, start, question, answer, calls, name, aside } = evidence;
+  const { run, start, question, answer, widgets, calls, name, aside } = evidence;
   if (!question || !answer || !asksForFigure(evidence, askedIn(question))) return undefined;
   // A figure may stand in a picture.
   const sent = eventsOf(run, "file.received").map(({ body }) => body?.parts ?? []);
@@ -61,7 +61,7 @@ export const uncomputedFigure: Rule = (evidence) => {
     const numbers = figures.length > 0 ? texts.flatMap(numbersIn) : [];
     return figures.filter((figure) => !holds(numbers, figure, scaled));
   };
-  const stated = notIn(figuresIn(saidIn(answer).join("\n")), [question]);
+  const stated = notIn(figuresIn([...saidIn(answer), widgets].join("\n")), [question]);
   const done = calls.filter(({ ok }) => ok);
   const results = (some: typeof calls): string[] => some.map(({ result }) => result?.body?.text ?? "");
   const computing = done.filter(mayDoAnything);
