@@ -186,6 +186,103 @@ describe("Agent mode", () => {
     expect(readFileSync(join(folder, "old/data.bin"), "utf8")).toBe("a\0b");
   });
 
+  test("a table is read as it was saved, and a preview follows its file", async ({ chat, site, open }) => {
+    await chat.start();
+    const { id, api, folder } = await conversationOn(site, "agent");
+    const page = await open(`/playground/agent/${id}`);
+    const preview = page.getByRole("dialog");
+    for (const [name, content, cells] of [
+      ["title.csv", "Sales report\n\nName;Sum\nA;1,5\n", ["A", "1,5"]],
+      ["hint.csv", "sep=|\r\nName|Sum\r\nA|1,5\r\n", ["A", "1,5"]],
+      ["quoted.csv", '"Sum, net, EUR";Name\n1,5;A\n', ["1,5", "A"]],
+      ["commas.tsv", "Name, first, last\tSum\nA, B, C\t1\n", ["A, B, C", "1"]],
+      ["latin.csv", Buffer.from("Name,Sum\nMüller,1", "latin1"), ["M\uFFFDller", "1"]],
+    ]) {
+      writeTo(join(folder, name), content);
+      await page.goto(`/playground/agent/${id}?file=${name}`);
+      await reads(preview.locator("tr:last-child td"), ...cells);
+    }
+    await shows(preview, "not UTF-8");
+    await api.deleteFile(id, "latin.csv");
+    await shows(preview, "no longer in the workspace");
+  });
+
+  test("a double click approves one call, and a question below a tall page is seen and keeps its answer", async ({
+    chat,
+    open,
+  }) => {
+    chat.model.queue.push(
+      { calls: ["one", "two"].map((word) => ["exec", { command: `echo ${word}` }]) },
+      {
+        calls: [
+          ["show_visual", { title: "Tall", html: '<p style="height: 680px">Tall</p>' }],
+          ["ask_user", { question: "Good?" }],
+        ],
+      },
+    );
+    await chat.start({ tools: { approval: "everyone" } });
+    const page = await open("/playground/agent");
+    await send(page, "Go");
+    await button(page, "Approve").click({ trial: true });
+    // With its long timers held, the next request stays as fresh as a double click would find it.
+    await page.evaluate(() => {
+      const later = window.setTimeout;
+      window.setTimeout = (work, ms) => (ms > 500 ? 0 : later(work, ms));
+    });
+    await button(page, "Approve").click();
+    await shows(region(page, "Approval"), "echo two");
+    expect(await button(page, "Approve").isDisabled()).toBe(true);
+    await page.reload();
+    await button(page, "Deny").click();
+
+    await eventually(async () => expect((await page.locator("iframe").boundingBox()).height).toBeGreaterThan(680));
+    await eventually(async () => {
+      const [card, thread] = [
+        await region(page, "Question").boundingBox(),
+        await region(page, "Messages").boundingBox(),
+      ];
+      expect(card.y + card.height).toBeLessThanOrEqual(thread.y + thread.height);
+    });
+    await field(page, "Your answer").fill("Half a thought");
+    await page.getByRole("link", { name: "Traces", exact: true }).click();
+    await page.goBack();
+    expect(await field(page, "Your answer").inputValue()).toBe("Half a thought");
+    await field(page, "Message").fill("Yes");
+    await field(page, "Message").press("Control+Enter");
+    await reads(page.locator(".answered"), "Good? Answer: Yes");
+    await eventually(async () => expect(await field(page, "Message").inputValue()).toBe(""));
+  });
+
+  test("an upload that is dropped anywhere belongs to its conversation, and so does its failure", async ({
+    chat,
+    site,
+    open,
+  }) => {
+    chat.model.script = echo;
+    await chat.start();
+    const [first, second] = [await conversationOn(site, "agent"), await conversationOn(site, "agent")];
+    await first.api.change(first.id, { title: "First" });
+    await first.api.change(second.id, { title: "Second" });
+    const page = await open(`/playground/agent/${first.id}`);
+    const gate = latch();
+    await page.route("**/files?name=*", (route) => gate.until.then(() => route.abort()));
+    const dataTransfer = await page.evaluateHandle(() => {
+      const dropped = new DataTransfer();
+      dropped.items.add(new File(["one"], "a.txt"));
+      return dropped;
+    });
+    await region(page, "Messages").dispatchEvent("drop", { dataTransfer });
+    await shows(region(page, "Files"), "Uploading");
+
+    await page.getByRole("link", { name: "Second" }).click();
+    await ask(page, "Hello");
+    gate.open();
+    await page.getByRole("link", { name: "First" }).click();
+    await shows(page.getByRole("alert"), "a.txt was not uploaded");
+    await page.getByRole("link", { name: "Second" }).click();
+    await reads(page.getByRole("alert"));
+  });
+
   test("the bar above the input decides what the next turn is offered", async ({ chat, site, open }) => {
     chat.model.script = obedient;
     await chat.start();

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { callsTo, filesOf, NEW_KEY, otherModel } from "../settings/support.ts";
 import { everythingOverHttp } from "../support/mcp.ts";
+import { latch } from "../support/model.ts";
 import { ask, button, field, PHONE, region, shows, test } from "./support.ts";
 
 const form = (page, name) => page.getByRole("form", { name, exact: true });
@@ -109,4 +110,17 @@ test("a server that is added above the input serves the next turn, until it is u
   await opener.click();
   await field(dialog, "ev").uncheck();
   expect(await offersIt()).toBe(false);
+});
+
+test("what is typed during a save is not taken for saved", async ({ site, open }) => {
+  await site.configure().gateway();
+  const page = await open("/settings");
+  const [chat, gate] = [form(page, "Chat"), latch()];
+  await field(chat, "Model id").fill("newer");
+  await page.route("**/api/settings", (route) => gate.until.then(() => route.continue()));
+  await button(chat, "Save").click();
+  await field(chat, "Key").fill(NEW_KEY);
+  gate.open();
+  await button(chat, "Save").click({ trial: true });
+  expect([await field(chat, "Key").inputValue(), await chat.getByRole("status").innerText()]).toEqual([NEW_KEY, ""]);
 });

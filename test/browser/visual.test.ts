@@ -39,7 +39,10 @@ const calculator = (
 <svg width="9" height="9"><circle r="9"/></svg><canvas width="7" height="7"></canvas><img alt="Drawn"><div id="more"></div>
 <script>document.images[0].src = document.querySelector("canvas").toDataURL()</script></body></html>`;
 
-test("a model's page is interactive, grows with its content, and follows the theme", async ({ chat, open }) => {
+test("a model's page is interactive, grows with its content, and is dark only if it allows that", async ({
+  chat,
+  open,
+}) => {
   await chat.start();
   // An emulated scheme would be forced on every frame.
   const page = await open("/playground/agent", { colorScheme: null });
@@ -59,7 +62,11 @@ test("a model's page is interactive, grows with its content, and follows the the
 
   expect(await colourOf("body")).toBe("rgb(0, 0, 0)");
   await button(page, "Switch between light and dark").click();
-  await eventually(async () => expect(await colourOf("body")).toBe("rgb(255, 255, 255)"));
+  const inDark = () => inside.locator("html").evaluate(() => matchMedia("(prefers-color-scheme: dark)").matches);
+  await eventually(async () => expect(await inDark()).toBe(true));
+  expect(await colourOf("body")).toBe("rgb(0, 0, 0)");
+  await inside.locator("html").evaluate((root) => root.style.setProperty("color-scheme", "light dark"));
+  expect(await colourOf("body")).toBe("rgb(255, 255, 255)");
   await reads(inside.locator("output"), "42");
 
   await button(figure, "Full screen").click();

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
 import type { WorkspaceFile } from "../../client/desk-types.ts";
 import type { Reply } from "../../client/playground-types.ts";
 import { useSession } from "../shell/session.tsx";
@@ -8,15 +8,25 @@ import { Confirm } from "../ui/dialog.tsx";
 import { size } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { isImage, Picture, save } from "./preview.tsx";
-import { type Desk, DRAGGED_PATH } from "./use-desk.ts";
+import { type Desk, DeskContext, DRAGGED_PATH } from "./use-desk.ts";
 
 interface Props {
   file: WorkspaceFile;
   desk: Desk;
+  onMention(path: string): void;
   onError(error: unknown): void;
 }
 
-function FileRow({ file, desk, onError }: Props): JSX.Element {
+/** It is cut at its beginning, since the end is what tells one file from the next. */
+function Path({ of }: { of: string }): JSX.Element {
+  return (
+    <span class="clip" dir="rtl">
+      <bdi dir="ltr">{of}</bdi>
+    </span>
+  );
+}
+
+function FileRow({ file, desk, onMention, onError }: Props): JSX.Element {
   const { api, readOnly } = useSession();
   const [asking, setAsking] = useState<"rename" | "delete">();
   const { path } = file;
@@ -27,14 +37,14 @@ function FileRow({ file, desk, onError }: Props): JSX.Element {
     <li class="row file" draggable={!asking} onDragStart={(event) => event.dataTransfer?.setData(DRAGGED_PATH, path)}>
       <button type="button" class="name grow" title={path} onClick={() => desk.preview(path)}>
         <Icon name={isImage(file) ? "image" : "file"} />
-        <span class="clip">{path}</span>
+        <Path of={path} />
       </button>
       <span class="muted figure">{size(file.size)}</span>
       <span class="actions">
         <IconButton icon="download" label="Download" onClick={() => save(file, desk).catch(onError)} />
         {!readOnly && (
           <>
-            <IconButton icon="plus" label="Add to the message" onClick={() => desk.mention([path])} />
+            <IconButton icon="plus" label="Add to the message" onClick={() => onMention(path)} />
             <IconButton icon="edit" label="Rename" onClick={() => setAsking("rename")} />
             <IconButton icon="trash" label="Delete" onClick={() => setAsking("delete")} />
           </>
@@ -85,20 +95,20 @@ export function FileList({ files, ...rest }: Omit<Props, "file"> & { files: read
 
 const MAX_CARDS = 8;
 
-/** The artifacts that were last written during a reply. Their times say so, whichever tool or command wrote them. */
-export function Produced({ reply: { run }, desk }: { reply: Reply; desk: Desk }): JSX.Element | null {
-  const files = (desk.files.value?.files ?? []).filter(
-    ({ artifact, modifiedAt }) =>
-      artifact && run && modifiedAt >= run.startedAt && modifiedAt <= (run.endedAt ?? modifiedAt),
-  );
-  if (files.length === 0) return null;
+/** The artifacts that were last written during these replies. Their times say so, whichever tool or command wrote them. */
+export function Produced({ replies }: { replies: readonly Reply[] }): JSX.Element | null {
+  const desk = useContext(DeskContext);
+  const during = (at: number): boolean =>
+    replies.some(({ run }) => run && at >= run.startedAt && at <= (run.endedAt ?? at));
+  const files = (desk?.files.value?.files ?? []).filter(({ artifact, modifiedAt }) => artifact && during(modifiedAt));
+  if (!desk || files.length === 0) return null;
   return (
     <ul class="produced" aria-label="Artifacts of this answer">
       {files.slice(0, MAX_CARDS).map((file) => (
         <li key={file.path}>
           <button type="button" class="artifact" aria-label={file.path} onClick={() => desk.preview(file.path)}>
             {isImage(file) ? <Picture file={file} desk={desk} /> : <Icon name="file" />}
-            <span class="clip">{file.path}</span>
+            <Path of={file.path} />
             <span class="muted small figure">{size(file.size)}</span>
           </button>
         </li>

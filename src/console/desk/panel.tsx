@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { WorkspaceFile } from "../../client/desk-types.ts";
 import type { Conversation } from "../../client/playground-types.ts";
 import { useSide } from "../playground/side.tsx";
 import { IconButton } from "../ui/buttons.tsx";
@@ -12,32 +13,35 @@ import type { Desk } from "./use-desk.ts";
 const NO_SETTINGS: Pick<Conversation, "settings"> = { settings: {} };
 
 export function WorkspacePanel({ desk, onClose }: { desk: Desk; onClose(): void }): JSX.Element {
-  const { thread, lost } = desk.playground;
+  const { thread } = desk.playground;
   const [error, setError] = useState<unknown>();
   const [side, sides] = useSide(thread.conversation ?? NO_SETTINGS);
   const plan = planOf(thread.exchanges, side);
   const { files = [], complete = true } = desk.files.value ?? {};
-  const artifacts = files.filter(({ artifact }) => artifact).sort((a, b) => b.modifiedAt - a.modifiedAt);
-  const others = files.filter(({ artifact }) => !artifact).sort((a, b) => a.path.localeCompare(b.path));
-  const upload = async (chosen: readonly File[]): Promise<void> =>
-    setError((await desk.upload(chosen)).refusals.join(" "));
+  function mention(path: string): void {
+    desk.mention([path]);
+    // There it covers the message.
+    if (matchMedia("(width <= 860px)").matches) onClose();
+  }
+  // The page is drawn anew with each key that is typed, and these can have a thousand rows.
+  const [artifacts, others] = useMemo(() => {
+    const listOf = (some: WorkspaceFile[]): JSX.Element | false =>
+      some.length > 0 && <FileList files={some} desk={desk} onMention={mention} onError={setError} />;
+    return [
+      listOf(files.filter(({ artifact }) => artifact).sort((a, b) => b.modifiedAt - a.modifiedAt)),
+      listOf(files.filter(({ artifact }) => !artifact).sort((a, b) => a.path.localeCompare(b.path))),
+    ];
+  }, [desk.files.value, thread]);
+  useEffect(() => setError(undefined), [desk.files.value]);
   return (
-    <aside
-      class="workspace"
-      aria-label="Workspace"
-      onDragOver={(event) => event.dataTransfer?.types.includes("Files") && event.preventDefault()}
-      onDrop={(event) => {
-        event.preventDefault();
-        upload([...(event.dataTransfer?.files ?? [])]);
-      }}
-    >
+    <aside class="workspace" aria-label="Workspace">
       <header class="row">
         <h2 class="grow">Workspace</h2>
-        <UploadButton onFiles={upload} />
+        <UploadButton onFiles={desk.upload} />
         <IconButton icon="close" label="Close the workspace" onClick={onClose} />
       </header>
       <div class="stack">
-        <Problem error={error || (!lost && desk.files.error)} />
+        <Problem error={error || desk.problem} />
         <section aria-label="To-dos">
           <h2>To-dos {plan.length > 0 && <span>{progressOf(plan)}</span>}</h2>
           {sides}
@@ -46,17 +50,14 @@ export function WorkspacePanel({ desk, onClose }: { desk: Desk; onClose(): void 
         </section>
         <section aria-label="Artifacts">
           <h2>Artifacts</h2>
-          <FileList files={artifacts} desk={desk} onError={setError} />
-          {artifacts.length === 0 && <p class="muted small">What the agent writes shows here.</p>}
+          {artifacts || <p class="muted small">What the agent writes shows here.</p>}
         </section>
         <section aria-label="Files">
           <h2>Files</h2>
-          <FileList files={others} desk={desk} onError={setError} />
+          {others}
           {desk.uploading && <p class="state busy">Uploading</p>}
           <p class="muted small">
-            {others.length === 0
-              ? "Drop files here for the agent to work on."
-              : "Drag one into the message to refer to it."}
+            {!others ? "Drop files here for the agent to work on." : "Drag one into the message to refer to it."}
             {!complete && " There are too many to list them all."}
           </p>
         </section>

@@ -1,8 +1,6 @@
-import { dsvFormat } from "d3-dsv";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { WorkspaceFile } from "../../client/desk-types.ts";
-import { counted } from "../../text/amounts.ts";
 import { useAction } from "../hooks/action.ts";
 import { useLoad } from "../hooks/load.ts";
 import { dataUrlOf } from "../playground/attachments.ts";
@@ -15,12 +13,10 @@ import { Icon } from "../ui/icon.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Pending, Problem } from "../ui/notices.tsx";
 import { VisualFrame } from "../visual/frame.tsx";
-import { Table } from "./table.tsx";
+import { Sheet } from "./sheet.tsx";
 import type { Desk } from "./use-desk.ts";
 
 const MAX_PREVIEW_BYTES = 16 * 1024 * 1024;
-const MAX_ROWS = 500;
-const MAX_COLUMNS = 100;
 
 const IMAGES = new Map([
   ...["png", "jpeg", "gif", "webp", "avif", "bmp"].map((name): [string, string] => [name, name]),
@@ -54,49 +50,48 @@ export function Picture({ file, desk }: Props): JSX.Element {
   return value ? <img src={value} alt={path} /> : <Pending error={error} />;
 }
 
-function Sheet({ text }: { text: string }): JSX.Element {
-  const [heading = ""] = text.split("\n", 1);
-  // Spreadsheets write semicolons wherever the comma is the decimal mark.
-  const [delimiter = ","] = [",", ";", "\t"].sort((a, b) => heading.split(b).length - heading.split(a).length);
-  const all = dsvFormat(delimiter).parseRows(text);
-  const [columns = [], ...rows] = all.slice(0, MAX_ROWS + 1).map((row) => row.slice(0, MAX_COLUMNS));
-  const cut = all.length > MAX_ROWS + 1 || all.some((row) => row.length > MAX_COLUMNS);
-  return (
-    <>
-      <Table columns={columns} rows={rows} />
-      {cut && (
-        <p class="muted small">
-          It has {counted(all.length - 1, "row")}. At most {MAX_ROWS} rows and {MAX_COLUMNS} columns are shown.
-        </p>
-      )}
-    </>
-  );
-}
-
 const markdown = (text: string): JSX.Element => <Markdown text={text} />;
-const sheet = (text: string): JSX.Element => <Sheet text={text} />;
+const csv = (text: string): JSX.Element => <Sheet text={text} />;
+const tsv = (text: string): JSX.Element => <Sheet text={text} delimiter={"\t"} />;
 const page = (text: string, path: string): JSX.Element => <VisualFrame fill html={text} title={path} />;
 
-const VIEWS = new Map(Object.entries({ md: markdown, markdown, csv: sheet, tsv: sheet, html: page, htm: page }));
+const VIEWS = new Map(Object.entries({ md: markdown, markdown, csv, tsv, html: page, htm: page }));
 
 const NO_PREVIEW = <p class="muted">There is no preview of this file. Download it to open it.</p>;
 
 function Text({ file, desk, source }: Props & { source: boolean }): JSX.Element {
   const { path, modifiedAt } = file;
-  const { value: text, error } = useLoad(async () => (await desk.read(file)).text(), [path, modifiedAt]);
+  const { value: text, error, reload } = useLoad(async () => (await desk.read(file)).text(), [path]);
+  // The old text stays meanwhile, and with it the place that the person has scrolled to.
+  const [first] = useState(modifiedAt);
+  useEffect(() => void (modifiedAt !== first && reload()), [modifiedAt]);
   if (text === undefined) return <Pending error={error} />;
   if (text.includes("\0")) return NO_PREVIEW;
   const view = source ? undefined : VIEWS.get(extensionOf(path));
-  return view ? view(text, path) : <Code text={text} label="Content" json={extensionOf(path) === "json"} />;
+  return (
+    <>
+      <Problem error={error} />
+      {text.includes("\uFFFD") && <p class="notice warn">Some of this is not UTF-8, and shows as {"\uFFFD"}.</p>}
+      {view ? view(text, path) : <Code text={text} label="Content" json={extensionOf(path) === "json"} />}
+    </>
+  );
 }
 
-export function Preview({ file, desk }: Props): JSX.Element {
+export function Preview({ path, desk }: { path: string; desk: Desk }): JSX.Element | null {
   const [full, setFull] = useState(false);
   const [view, setView] = useState<"preview" | "source">("preview");
   const saving = useAction();
-  const { path, modifiedAt } = file;
+  const close = (): void => desk.preview("");
+  const listed = desk.files.value?.files;
+  const file = listed?.find((each) => each.path === path);
+  if (!file)
+    return listed ? (
+      <Dialog title={path} onClose={close}>
+        <p>This file is no longer in the workspace.</p>
+      </Dialog>
+    ) : null;
   return (
-    <Dialog kind={full ? "full" : "wide"} title={path} onClose={() => desk.preview("")}>
+    <Dialog kind={full ? "full" : "wide"} title={path} onClose={close}>
       <div class="row wrap">
         {VIEWS.has(extensionOf(path)) && (
           <Tabs<typeof view>
@@ -108,7 +103,7 @@ export function Preview({ file, desk }: Props): JSX.Element {
           />
         )}
         <span class="grow muted small clip">
-          {size(file.size)} · {lately(modifiedAt)}
+          {size(file.size)} · {lately(file.modifiedAt)}
         </span>
         <button type="button" onClick={() => saving.run(() => save(file, desk))}>
           <Icon name="download" /> Download

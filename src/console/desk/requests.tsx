@@ -1,8 +1,11 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { OpenApproval, OpenQuestion, OpenRequest, Resolution } from "../../client/desk-types.ts";
 import { useAction } from "../hooks/action.ts";
 import { isSubmit } from "../hooks/listener.ts";
+import { useRedraw } from "../hooks/redraw.ts";
+import { focusComposer } from "../playground/composer.tsx";
+import { useKept } from "../shell/kept.tsx";
 import { useSession } from "../shell/session.tsx";
 import { lately } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
@@ -16,8 +19,26 @@ const REASONS: Readonly<Record<string, string>> = {
   guest_in_history: "A guest's words are in this conversation, and could have asked for this.",
 };
 
+/** Longer than a double click. */
+const FRESH_MS = 600;
+
+/** A request appears where the last one was, and a click that was meant for that must not settle this. */
+function useFresh(): boolean {
+  const [fresh, setFresh] = useState(true);
+  useEffect(() => {
+    const timer = setTimeout(() => setFresh(false), FRESH_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return fresh;
+}
+
 function Question({ request, settle }: { request: OpenQuestion; settle: Settle }): JSX.Element {
-  const [answer, setAnswer] = useState("");
+  const [typed, redraw, fresh] = [useKept<string>("answers"), useRedraw(), useFresh()];
+  const answer = typed.get(request.callId) ?? "";
+  function setAnswer(text: string): void {
+    typed.set(request.callId, text);
+    redraw();
+  }
   function submit(event: Event): void {
     event.preventDefault();
     if (answer.trim()) settle({ answer });
@@ -28,7 +49,7 @@ function Question({ request, settle }: { request: OpenQuestion; settle: Settle }
       {request.options.length > 0 && (
         <div class="choices">
           {request.options.map((option) => (
-            <button type="button" dir="auto" onClick={() => settle({ answer: option })}>
+            <button type="button" dir="auto" disabled={fresh} onClick={() => settle({ answer: option })}>
               {option}
             </button>
           ))}
@@ -54,6 +75,7 @@ function Question({ request, settle }: { request: OpenQuestion; settle: Settle }
 
 function Approval({ request, settle }: { request: OpenApproval; settle: Settle }): JSX.Element {
   const { tool, because = "", until } = request;
+  const fresh = useFresh();
   return (
     <>
       <p>
@@ -62,10 +84,10 @@ function Approval({ request, settle }: { request: OpenApproval; settle: Settle }
       {/* All of it, with no fold and no box of its own to scroll in: what is approved must have been passed by. */}
       <pre class="verbatim">{request.arguments}</pre>
       <div class="row">
-        <button type="button" class="primary" onClick={() => settle({ approve: true })}>
+        <button type="button" class="primary" disabled={fresh} onClick={() => settle({ approve: true })}>
           Approve
         </button>
-        <button type="button" onClick={() => settle({ approve: false })}>
+        <button type="button" disabled={fresh} onClick={() => settle({ approve: false })}>
           Deny
         </button>
         <span class="muted small">Denied at {lately(until)} unless you answer.</span>
@@ -75,11 +97,11 @@ function Approval({ request, settle }: { request: OpenApproval; settle: Settle }
 }
 
 function Request({ request, desk }: { request: OpenRequest; desk: Desk }): JSX.Element {
-  const { api, readOnly } = useSession();
-  const { thread, change } = desk.playground;
+  const { readOnly } = useSession();
+  const { thread } = desk.playground;
   const { model, secondModel } = thread.conversation?.settings ?? {};
   const settling = useAction();
-  const settle: Settle = (how) => settling.run(() => change((id) => api.playground.resolve(id, request.callId, how)));
+  const settle: Settle = (how) => settling.run(() => desk.resolve(request, how).then(focusComposer));
   return (
     <section class="notice busy request stack" aria-label={request.kind === "question" ? "Question" : "Approval"}>
       {secondModel && <strong class="small">{request.side === "b" ? secondModel : (model ?? "Default model")}</strong>}

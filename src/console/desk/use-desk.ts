@@ -1,6 +1,6 @@
 import { createContext } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import type { OpenRequest, WorkspaceFile, WorkspaceFiles } from "../../client/desk-types.ts";
+import { useEffect } from "preact/hooks";
+import type { OpenRequest, Resolution, WorkspaceFile, WorkspaceFiles } from "../../client/desk-types.ts";
 import { MAX_FILE_BYTES } from "../../client/limits.ts";
 import { formatSize } from "../../text/amounts.ts";
 import { messageOf } from "../../text/errors.ts";
@@ -15,8 +15,11 @@ export interface Desk {
   files: Loaded<WorkspaceFiles>;
   requests: readonly OpenRequest[];
   uploading: boolean;
-  /** Resolves with the paths of those that arrived, and a sentence on each that did not. */
-  upload(files: readonly File[]): Promise<{ paths: string[]; refusals: string[] }>;
+  /** What has gone wrong with an upload, or with loading the files or the requests. */
+  problem: unknown;
+  /** Resolves with the paths of those that arrived. */
+  upload(files: readonly File[]): Promise<string[]>;
+  resolve(request: OpenRequest, how: Resolution): Promise<void>;
   read(file: WorkspaceFile): Promise<Blob>;
   preview(path: string): void;
   /** Puts these in the message that is being written. */
@@ -32,8 +35,8 @@ export const DRAGGED_PATH = "application/x-picoclaw-path";
 export function useDesk(playground: Playground): Desk | undefined {
   const { playground: api } = useSession().api;
   const { set } = useRoute();
-  const [uploads, setUploads] = useState(0);
-  const { mode, thread } = playground;
+  const { mode, thread, lost, compose, change } = playground;
+  const { unsent } = thread;
   const id = mode === "agent" ? thread.id : undefined;
   const files = useLoad(async () => (id ? api.listFiles(id) : { files: [], complete: true }), [id]);
   const requests = useLoad(async () => (id ? (await api.getRequests(id)).requests : []), [id]);
@@ -42,35 +45,40 @@ export function useDesk(playground: Playground): Desk | undefined {
     requests.reload();
   }, [thread.revision]);
 
-  async function upload(chosen: readonly File[]): ReturnType<Desk["upload"]> {
-    const [paths, refusals]: [string[], string[]] = [[], []];
-    setUploads((count) => count + 1);
+  // All of it is kept with the conversation, which the person may leave meanwhile.
+  async function upload(chosen: readonly File[]): Promise<string[]> {
+    const paths: string[] = [];
+    compose({ uploads: unsent.uploads + 1, refusals: [] });
     for (const file of chosen) {
       try {
         if (file.size > MAX_FILE_BYTES) throw new Error(`It is larger than ${formatSize(MAX_FILE_BYTES)}.`);
         // A folder that is dropped looks like a file until it is read.
         await file.slice(0, 1).arrayBuffer();
-        await playground.change(async (own) => paths.push((await api.uploadFile(own, file.name, file)).file.path));
+        if (!thread.id) await change(async () => {});
+        paths.push((await api.uploadFile(thread.id ?? "", file.name, file)).file.path);
+        thread.reload();
       } catch (error) {
         const cause = error instanceof DOMException ? "It is a folder, or cannot be read." : messageOf(error);
-        refusals.push(`${file.name} was not uploaded. ${cause}`);
+        compose({ refusals: [...unsent.refusals, `${file.name} was not uploaded. ${cause}`] });
       }
     }
-    setUploads((count) => count - 1);
-    return { paths, refusals };
+    compose({ uploads: unsent.uploads - 1 });
+    return paths;
   }
 
   if (mode !== "agent") return undefined;
   return {
     ...{ playground, files, upload },
     requests: requests.value ?? [],
-    uploading: uploads > 0,
+    uploading: unsent.uploads > 0,
+    problem: unsent.refusals.join(" ") || (!lost && !thread.gone && (requests.error ?? files.error)),
+    resolve: ({ callId }, how) => change((own) => api.resolve(own, callId, how)),
     read: ({ path }) => api.getFile(id ?? "", path),
     preview: (file) => set({ file }, { replace: true }),
     mention(paths) {
-      const { text } = thread.unsent;
+      const { text } = unsent;
       const gap = /\S$/.test(text) && paths.length > 0 ? " " : "";
-      playground.compose({ text: text + gap + paths.map((path) => `\`${path}\` `).join("") });
+      compose({ text: text + gap + paths.map((path) => `\`${path}\` `).join("") });
     },
   };
 }

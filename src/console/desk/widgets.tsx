@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { TraceCall } from "../../client/types.ts";
+import { MASK } from "../../text/mask.ts";
 import { useAction } from "../hooks/action.ts";
 import { useSession } from "../shell/session.tsx";
 import { Dialog } from "../ui/dialog.tsx";
@@ -69,7 +70,7 @@ function Visual({ title, html }: { title: string; html: string }): JSX.Element {
 
 function Actions({ actions, desk }: { actions: { label: string; message?: Cell }[]; desk: Desk }): JSX.Element {
   const { readOnly } = useSession();
-  const { thread, ask } = desk.playground;
+  const { thread, ask, compose } = desk.playground;
   const sending = useAction();
   return (
     <>
@@ -80,8 +81,11 @@ function Actions({ actions, desk }: { actions: { label: string; message?: Cell }
       >
         {actions.map(({ label, message }) => {
           const text = textIn(message).trim() || label;
+          // What was masked has to be put back by the person.
+          const press = (): unknown =>
+            text.includes(MASK) ? compose({ text: thread.unsent.text + text }) : sending.run(() => ask({ text }));
           return (
-            <button type="button" dir="auto" title={text} onClick={() => sending.run(() => ask({ text }))}>
+            <button type="button" dir="auto" title={text} onClick={press}>
               {label}
             </button>
           );

@@ -15,6 +15,7 @@ export function useAction(): Action {
     async run(work) {
       if (running.current) return false;
       running.current = true;
+      const pressed = document.activeElement;
       setState({ busy: true });
       try {
         await work();
@@ -25,6 +26,11 @@ export function useAction(): Action {
         return false;
       } finally {
         running.current = false;
+        // A control that is disabled meanwhile loses the focus.
+        requestAnimationFrame(() => {
+          if (document.activeElement === document.body && pressed instanceof HTMLElement)
+            pressed.focus({ preventScroll: true });
+        });
       }
     },
   };

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../hooks/action.ts";
 import { TextField } from "../settings/text-field.tsx";
 import { useSession } from "../shell/session.tsx";
@@ -24,6 +24,8 @@ function Form({ onAdded, onClose }: { onAdded(): void; onClose(): void }): JSX.E
   const { api } = useSession();
   const action = useAction();
   const [draft, setDraft] = useState(BLANK);
+  const form = useRef<HTMLFormElement>(null);
+  useLayoutEffect(() => form.current?.querySelector("input")?.focus(), []);
   const bound = (field: keyof typeof BLANK): { value: string; onChange(value: string): void } => ({
     value: draft[field],
     onChange: (value) => setDraft((before) => ({ ...before, [field]: value })),
@@ -35,7 +37,7 @@ function Form({ onAdded, onClose }: { onAdded(): void; onClose(): void }): JSX.E
     onClose();
   }
   return (
-    <form class="card stack setting" aria-label="Add a server" onSubmit={submit}>
+    <form ref={form} class="card stack setting" aria-label="Add a server" onSubmit={submit}>
       <div class="pair">
         <TextField label="Name" required {...bound("name")} />
         <TextField label="Token" secret placeholder="Optional, sent as a bearer" {...bound("token")} />

@@ -28,6 +28,8 @@ export function Composer({ playground, onStop }: { playground: Playground; onSto
   const [refused, setRefused] = useState<unknown>();
   const sending = useAction();
   const picker = useRef<HTMLInputElement>(null);
+  const questions = desk?.requests.filter(({ kind }) => kind === "question") ?? [];
+  const question = questions.length === 1 ? questions[0] : undefined;
   const ready = !busy && !sending.busy && !desk?.uploading && (text.trim() !== "" || images.length > 0);
 
   useLayoutEffect(() => {
@@ -40,17 +42,14 @@ export function Composer({ playground, onStop }: { playground: Playground; onSto
     event?.preventDefault();
     const attached = [...files].filter(({ type }) => !desk || IMAGE_TYPES.includes(type));
     const uploaded = [...files].filter((file) => !attached.includes(file));
+    if (uploaded.length > 0) upload(uploaded);
     attach(attached, images).then(({ taken, refusals }) => {
       compose({ images: [...unsent.images, ...taken] });
-      return upload(uploaded, refusals);
+      setRefused(refusals.join(" "));
     }, setRefused);
   }
 
-  async function upload(files: readonly File[], earlier: readonly string[] = []): Promise<void> {
-    const { paths = [], refusals = [] } = (await desk?.upload(files)) ?? {};
-    desk?.mention(paths);
-    setRefused([...earlier, ...refusals].join(" "));
-  }
+  const upload = (files: readonly File[]): unknown => desk?.upload(files).then(desk.mention);
 
   function drop(event: DragEvent): void {
     const path = event.dataTransfer?.getData(DRAGGED_PATH);
@@ -63,8 +62,13 @@ export function Composer({ playground, onStop }: { playground: Playground; onSto
 
   async function send(event: Event): Promise<void> {
     event.preventDefault();
+    if (question && text.trim()) {
+      if (await sending.run(async () => desk?.resolve(question, { answer: text })))
+        compose({ text: unsent.text.replace(text, "") });
+      return;
+    }
     if (!ready) return;
-    compose({ text: "", images: [] });
+    compose({ text: "", images: [], refusals: [] });
     setRefused(undefined);
     focusComposer();
     if (await sending.run(() => playground.ask({ text, images: images.map(({ name, url }) => ({ name, url })) })))
@@ -128,7 +132,9 @@ export function Composer({ playground, onStop }: { playground: Playground; onSto
             onError={setRefused}
           />
           <span class="grow">{desk?.uploading && <span class="state busy">Uploading</span>}</span>
-          <span class="muted small wide-only">{MODIFIER}+Enter sends</span>
+          <span class="muted small wide-only">
+            {MODIFIER}+Enter {question ? "answers" : "sends"}
+          </span>
           {busy ? (
             <button
               key="stop"

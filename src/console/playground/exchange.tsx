@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Exchange } from "../../client/playground-types.ts";
 import { counted } from "../../text/amounts.ts";
+import { Produced } from "../desk/files.tsx";
 import { useAction } from "../hooks/action.ts";
 import { useLoad } from "../hooks/load.ts";
 import { useSession } from "../shell/session.tsx";
@@ -106,6 +107,8 @@ export function ExchangeView({ exchange, later, playground }: Props): JSX.Elemen
           />
         ))}
       </div>
+      {/* They share a folder, and a file does not say which of them wrote it. */}
+      {replies.length > 1 && <Produced replies={replies} />}
       {doing === "regenerate" && (
         <Confirm title="Answer this anew?" verb="Regenerate" onClose={close} onConfirm={askAgain}>
           <p>{loss} Their traces stay.</p>

@@ -5,6 +5,7 @@ import { PlanLine, WorkspacePanel } from "../desk/panel.tsx";
 import { Preview } from "../desk/preview.tsx";
 import { ToolBar } from "../desk/tool-bar.tsx";
 import { DeskContext, useDesk } from "../desk/use-desk.ts";
+import { useListener } from "../hooks/listener.ts";
 import { useCommands, useEscape } from "../shell/commands.tsx";
 import { pathOf, useRoute, useTitle } from "../shell/router.tsx";
 import { useSession } from "../shell/session.tsx";
@@ -32,7 +33,7 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
   // Where it fits beside the chat.
   const [wantsWorkspace, setWantsWorkspace] = useState(() => matchMedia("(width > 1180px)").matches);
   const workspace = wantsWorkspace && !query.has("inspect") && !thread.gone;
-  const previewed = desk?.files.value?.files.find(({ path }) => path === query.get("file"));
+  const previewed = query.get("file");
   const [error, setError] = useState<unknown>();
   const other = mode === "chat" ? "agent" : "chat";
 
@@ -49,6 +50,7 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
   const configure = (changes: SettingChanges): Promise<boolean> => attempt(playground.configure(changes));
   const create = (): void => {
     go(pathOf("playground", mode) + location.search);
+    set({ file: undefined }, { replace: true });
     focusComposer();
   };
   const stop = (): unknown => id && attempt(api.playground.stop(id));
@@ -68,6 +70,17 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
     focusComposer();
   };
 
+  // A file that is dropped beside the composer would else be opened in the place of the console.
+  useListener(document, "dragover", (event: DragEvent) => {
+    if (desk && event.dataTransfer?.types.includes("Files")) event.preventDefault();
+  });
+  useListener(document, "drop", (event: DragEvent) => {
+    const files = [...(event.dataTransfer?.files ?? [])];
+    if (!desk || event.defaultPrevented || files.length === 0) return;
+    event.preventDefault();
+    // With the panel closed, nothing else would show that they have arrived.
+    desk.upload(files).then((paths) => workspace || desk.mention(paths));
+  });
   useTitle(conversation ? titleOf(conversation) : "Playground");
   useEffect(() => setDrawer(false), [id]);
   useEffect(() => setError(undefined), [thread]);
@@ -130,7 +143,7 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
             onQuote={(words) => write((text.trim() && `${text.trimEnd()}\n\n`) + quoted(words))}
           />
           <footer class="stack">
-            <Problem error={error} />
+            <Problem error={error || (!workspace && desk?.problem)} />
             {desk && !workspace && <PlanLine desk={desk} onOpen={toggleWorkspace} />}
             {desk && !thread.gone && <ToolBar playground={playground} onChange={configure} />}
             {!thread.gone && <Composer playground={playground} onStop={stop} />}
@@ -138,7 +151,7 @@ export function PlaygroundPage({ mode, id }: { mode: PlaygroundMode; id?: string
         </DeskContext.Provider>
       </div>
       {desk && workspace && <WorkspacePanel desk={desk} onClose={toggleWorkspace} />}
-      {desk && previewed && <Preview key={previewed.path} file={previewed} desk={desk} />}
+      {desk && previewed && <Preview key={previewed} path={previewed} desk={desk} />}
       {query.has("inspect") && <Inspector thread={thread} onClose={toggleInspector} />}
       {query.has("export") && conversation && <ExportDialog conversation={conversation} onClose={toggleExport} />}
     </div>

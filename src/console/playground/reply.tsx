@@ -100,7 +100,7 @@ export function ReplyView({ reply, draft, named, locked, onEdit }: Props): JSX.E
         />
       )}
       {writing && <Markdown text={draft} />}
-      {desk && <Produced reply={reply} desk={desk} />}
+      {!named && <Produced replies={[reply]} />}
       {isOpen(reply) && <p class="state busy">{asking ? "Waiting for you" : WAITS[status]}</p>}
       {status === "cancelled" && <p class="muted">Stopped.{writing && " What it had written is not kept."}</p>}
       {status === "completed" && answer === null && <p class="muted">The answer is no longer stored.</p>}

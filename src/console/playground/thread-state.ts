@@ -14,6 +14,9 @@ export type Drafts = Map<string, { text: string; over?: boolean }>;
 export interface Unsent {
   text: string;
   images: Attached[];
+  /** How many batches of files are on their way to its workspace, and what became of those that did not arrive. */
+  uploads: number;
+  refusals: string[];
 }
 
 /** One conversation as the gateway has it, kept up with its events. */

@@ -64,7 +64,12 @@ export function Thread(props: Props): JSX.Element {
     following.current = true;
   }, [exchanges.at(-1)?.id, desk?.requests.at(-1)?.callId]);
   useLayoutEffect(() => {
-    if (following.current) ref.current?.scrollTo(0, ref.current.scrollHeight);
+    const follow = (): unknown => following.current && ref.current?.scrollTo(0, ref.current.scrollHeight);
+    follow();
+    // A page and a picture find their height later.
+    const growth = new ResizeObserver(follow);
+    for (const each of ref.current?.querySelectorAll(".sandboxed, .produced") ?? []) growth.observe(each);
+    return () => growth.disconnect();
   }, [
     thread.revision,
     desk?.files.value,

@@ -36,7 +36,7 @@ export function usePlayground(mode: PlaygroundMode, id: string | undefined): Pla
   const shown = useRef<ThreadState | undefined>(undefined);
   // The one that has just been given this id stays, and with it all that is being typed.
   if (shown.current?.mode !== mode || shown.current.id !== id) {
-    const own = unsent.get(id ?? mode) ?? { text: "", images: [] };
+    const own = unsent.get(id ?? mode) ?? { text: "", images: [], uploads: 0, refusals: [] };
     unsent.set(id ?? mode, own);
     shown.current = new ThreadState(api, mode, id, own, drafts);
   }

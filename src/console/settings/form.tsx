@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { GatewaySettings, SettingsChanges } from "../../client/settings.ts";
 import { useAction } from "../hooks/action.ts";
 import { Problem } from "../ui/notices.tsx";
@@ -25,15 +25,26 @@ export function SettingForm(props: FormProps): JSX.Element {
   const { title, about, locked, overriddenBy, changed, onSave, onDiscard, children } = props;
   const action = useAction();
   const [saved, setSaved] = useState(false);
+  const form = useRef<HTMLFormElement>(null);
+  const edits = useRef(0);
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
     if (!changed) return;
-    const done = await action.run(onSave);
-    setSaved(done);
-    if (done) onDiscard();
+    const before = edits.current;
+    // What has been typed meanwhile is not saved, and must stay.
+    if (!(await action.run(onSave)) || edits.current !== before) return;
+    setSaved(true);
+    // The button that has the focus is about to go.
+    if (form.current?.contains(document.activeElement) || document.activeElement === document.body)
+      form.current?.focus({ preventScroll: true });
+    onDiscard();
+  }
+  function edited(): void {
+    edits.current++;
+    setSaved(false);
   }
   return (
-    <form class="stack" aria-label={title} onSubmit={submit} onInput={() => setSaved(false)}>
+    <form ref={form} tabIndex={-1} class="stack" aria-label={title} onSubmit={submit} onInput={edited}>
       <header class="row">
         <div class="grow">
           <h3>{title}</h3>

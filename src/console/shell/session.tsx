@@ -79,6 +79,8 @@ export function SessionGate({ children }: { children: ComponentChildren }): JSX.
   useListener(window, "hashchange", () => setGiven(takeToken() ?? given));
   const api = useMemo(() => new DebugApi(location.origin, () => token), [token]);
   const { value, error, reload } = useLoad(async () => (token ? (await api.getInfo()).info : undefined), [api]);
+  // Another tab may have changed the models.
+  useListener(window, "focus", reload);
   // Only once it has worked, or a link with an old token would sign the person out.
   useLayoutEffect(() => {
     if (!value || !given) return;

@@ -2,9 +2,10 @@
 // policy of the page around it forbids that, and the console's cannot: it has to allow this one.
 import { disarm, leaveFocus, reportHeight, stay } from "./guest.ts";
 
+// A page is light unless it says otherwise, as in a tab: most set only some of their colours.
 // Without the base, a link to `#part` would lead to this page's address. Firefox looks up the host of every link.
 const PRELUDE = `<!doctype html><base href="about:srcdoc"><meta http-equiv="x-dns-prefetch-control" content="off">
-<style>:where(html){color-scheme:light dark;font:14px/1.5 system-ui,sans-serif}:where(body){margin:12px}</style>
+<style>:where(html){font:14px/1.5 system-ui,sans-serif}:where(body){margin:12px}</style>
 <script>${[disarm, stay, leaveFocus, reportHeight].map((step) => `(${step})();`).join("")}</script>`;
 
 /** What `disarm` would refuse is renamed here, so that a page which only links to a font still shows. */
