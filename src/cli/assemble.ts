@@ -19,7 +19,7 @@ import { pluginSupply } from "./plugins/supply.ts";
 import { roleSupply } from "./roles/supply.ts";
 import { defaultModel, type Setup } from "./setup.ts";
 import type { Telemetry } from "./telemetry.ts";
-import { toolsOf } from "./tools.ts";
+import { type Tools, toolsOf } from "./tools.ts";
 import { importOnFirstStart } from "./workspace/import.ts";
 import { workspacesOf } from "./workspace/open.ts";
 
@@ -39,6 +39,7 @@ export interface Assembled {
   store: Store;
   bus: LocalBus;
   telemetry?: Telemetry;
+  vacate: Tools["vacate"];
   /** Absent until a server is enabled. Whatever is here at the end is closed. */
   mcp?: McpSource;
   /** Builds the models and tools of another configuration, or throws. What it returns puts them in force. */
@@ -114,7 +115,7 @@ export async function withGateway(
       flushViews: telemetry?.flush,
     });
     const assembled: Assembled = {
-      ...{ setup, roster, store, bus, telemetry, mcp },
+      ...{ setup, roster, store, bus, telemetry, mcp, vacate: tools.vacate },
       async prepare(changed) {
         const next = { ...assembled.setup, config: changed };
         const renewed = modelsOf(next, defaultModel(next) ?? model);

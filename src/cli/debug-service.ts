@@ -53,7 +53,7 @@ export class DebugService {
   }
 
   async #load(token: string, assembled: Assembled): Promise<RequestListener> {
-    const { roster, store, bus, telemetry } = assembled;
+    const { roster, store, bus, telemetry, vacate } = assembled;
     const { config, masker, log } = this.setup;
     const { host, allow_hosts } = config.debug;
     const [{ debugApp }, { controlsOf }, { playgroundOf }, { servicesOf }, playgrounds] = await Promise.all([
@@ -73,7 +73,7 @@ export class DebugService {
       metrics: telemetry?.metrics,
       keepsBodies: config.debug.persist_prompt_bodies,
       controls: controlsOf({ roster, store, bus, masker, feed, channel: API_CHANNEL }),
-      playground: playgroundOf({ roster, store, playgrounds, bus, masker, feed, venue }),
+      playground: playgroundOf({ roster, store, playgrounds, bus, masker, feed, venue, vacate }),
       services: servicesOf(assembled),
       log: log.for("debug"),
     });

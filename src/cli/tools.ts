@@ -16,6 +16,8 @@ export interface Tools extends Toolboxes {
   own: PrivateFiles;
   /** The same under other settings. Commands in the background go on. */
   under(config: Config): Toolboxes;
+  /** Ends the commands that were started in a folder which is about to go, and drops the vectors of its notes. */
+  vacate(folder: string): Promise<void>;
   /** Ends what the tools have left running. */
   close(): Promise<void>;
 }
@@ -85,5 +87,9 @@ export async function toolsOf(setup: Setup, remote: boolean, skills: readonly st
       ),
     };
   }
-  return { ...under(config), own, under, close: () => sessions.close() };
+  async function vacate(folder: string): Promise<void> {
+    await sessions.end(folder);
+    new (await import("../tools/memory/vectors.ts")).VectorIndex(setup.home).keepOnly(folder, []);
+  }
+  return { ...under(config), own, under, vacate, close: () => sessions.close() };
 }

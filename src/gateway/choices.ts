@@ -15,6 +15,8 @@ export function expectConfigured({ config, models }: Roster, agentId?: string, .
     config.agent_list.map(({ id }) => id),
   );
   for (const name of names.filter((each) => each !== undefined)) {
+    if (!models.fixed && !models.names.includes(name) && config.model_list.some((entry) => entry.model_name === name))
+      throw new Refusal("invalid", `The model ${name} is set to draw, transcribe or embed, and so takes no chats.`);
     expectAmong("model", name, models.names);
     try {
       models.named(name);

@@ -1,7 +1,6 @@
-import { writeFile } from "node:fs/promises";
-import { extname, join } from "node:path";
+import { extname } from "node:path";
 import { firstCodePoints } from "../text/clip.ts";
-import { codeOf } from "../text/errors.ts";
+import { writeNew } from "../tools/files.ts";
 
 /** Where people's files go, in a run's folder. */
 export const UPLOADS = "uploads";
@@ -14,16 +13,8 @@ function plainName(name: string): { stem: string; extension: string } {
   return { stem: firstCodePoints(stem, 55) || "file", extension };
 }
 
-/** Resolves with the name that it got. A file that is there already is never replaced. */
-export async function saveUnderFreeName(folder: string, name: string, bytes: Buffer): Promise<string> {
+/** Resolves with the name that it got. */
+export function saveUnderFreeName(folder: string, name: string, bytes: Buffer): Promise<string> {
   const { stem, extension } = plainName(name);
-  for (let copy = 1; ; copy++) {
-    const free = `${stem}${copy > 1 ? `-${copy}` : ""}${extension}`;
-    try {
-      await writeFile(join(folder, free), bytes, { flag: "wx" });
-      return free;
-    } catch (error) {
-      if (codeOf(error) !== "EEXIST") throw error;
-    }
-  }
+  return writeNew(folder, stem, extension, bytes);
 }

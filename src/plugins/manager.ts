@@ -1,5 +1,6 @@
 import type { Plugin, PluginChanges, PluginFiles } from "../client/plugins.ts";
 import { Refusal } from "../debug/refusal.ts";
+import { takingTurns } from "../tools/in-turn.ts";
 import { toolName } from "./manifest.ts";
 import { exampleFolder, filesIn, unpacked } from "./package.ts";
 import { beyond, common, inWords, NO_ACCESS } from "./permissions.ts";
@@ -18,7 +19,8 @@ const listed = (entry: Entry): Plugin =>
 
 /** What an operator does with plugins, from the console or the command line. */
 export class PluginManager {
-  #last: Promise<unknown> = Promise.resolve();
+  /** A change reads before it writes, and must not undo one that came between. */
+  readonly #inTurn = takingTurns();
 
   constructor(readonly shelf: Shelf) {}
 
@@ -61,12 +63,5 @@ export class PluginManager {
   async #save(plugin: Installed): Promise<Plugin> {
     await this.shelf.put(plugin);
     return viewOf(plugin);
-  }
-
-  /** A change reads before it writes, and must not undo one that came between. */
-  #inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
-    const done = this.#last.then(change);
-    this.#last = done.catch(() => {});
-    return done;
   }
 }

@@ -37,7 +37,6 @@ const Schema: z.ZodMiniType = z.lazy(() =>
       enum: z.optional(z.array(z.unknown())),
       items: z.optional(Schema),
       ...members,
-      ...Object.fromEntries(["anyOf", "oneOf", "allOf"].map((key) => [key, z.optional(z.array(Schema))])),
     })
     .check(z.refine(({ type, items }) => Boolean(items) || ![type].flat().includes("array"), "an array needs items")),
 );
@@ -45,6 +44,9 @@ const Schema: z.ZodMiniType = z.lazy(() =>
 const members = {
   properties: z.optional(z.record(z.string().check(z.regex(/^[\w.-]{1,64}$/)), Schema)),
   required: z.optional(z.array(z.string())),
+  additionalProperties: z.optional(z.union([z.boolean(), Schema])),
+  ...Object.fromEntries(["anyOf", "oneOf", "allOf"].map((key) => [key, z.optional(z.array(Schema))])),
+  ...Object.fromEntries(["$defs", "definitions"].map((key) => [key, z.optional(z.record(z.string(), Schema))])),
 };
 
 const ToolEntry = z.strictObject({

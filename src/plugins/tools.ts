@@ -47,7 +47,7 @@ function toolOf(plugin: Installed, tool: Declared, shelf: Shelf, surroundings: S
     plugin: name,
     ...traitsOf(plugin.granted),
     async run(args, context) {
-      // What the operator takes away holds at once. What they add waits for a turn whose approvals allow for it.
+      // What the operator takes away holds at once. What they add waits until tools are handed out again.
       const now = (await shelf.find(name))?.plugin;
       if (!now?.enabled) return { outcome: "denied", text: `The plugin ${name} is no longer enabled.` };
       return callTool({ ...plugin, granted: common(plugin.granted, now.granted) }, tool, args, surroundings, context);

@@ -99,7 +99,9 @@ export interface Offer {
 export interface ToolSource {
   /** Resolves once every server has connected or failed, or the wait after start is over. Never rejects. */
   settled(signal: AbortSignal): Promise<void>;
-  /** As things stand, from all servers or from those named. */
-  offer(servers?: readonly string[], allows?: (tool: string) => boolean): Offer;
+  /** As things stand, from all servers or from those named. If more than `room` would show, all are hidden. */
+  offer(servers?: readonly string[], allows?: (tool: string) => boolean, room?: number): Offer;
+  /** All that any offer could hold. */
+  all(): Tool[];
   close(): Promise<void>;
 }

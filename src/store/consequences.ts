@@ -1,7 +1,9 @@
 import type { EventOf, RunEvent } from "../run/events.ts";
+import { PLAYGROUND } from "../run/principal.ts";
 import { clip } from "../text/clip.ts";
 import type { Sql } from "./database.ts";
 import { endJobRun } from "./jobs.ts";
+import { withdrawAnswers } from "./playground-requests.ts";
 import { saveSummary } from "./summaries.ts";
 import { abandonTasks, endTask, type Party, startTask } from "./tasks.ts";
 
@@ -35,6 +37,7 @@ async function handOver(sql: Sql, party: Party, event: EventOf<"run.ended">): Pr
 export async function consequencesOf(sql: Sql, party: Party, position: number, event: RunEvent): Promise<Consequences> {
   if (event.type === "task.started") return { wake: [await startTask(sql, party, position, event)], interrupt: [] };
   if (event.type !== "run.ended") return { wake: [], interrupt: [] };
+  if (party.start.replyTo.channel === PLAYGROUND) await withdrawAnswers(sql, party.conversation);
   const interrupt = event.status === "completed" ? [] : await abandonTasks(sql, party.run);
   return { wake: await handOver(sql, party, event), interrupt };
 }

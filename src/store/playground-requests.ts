@@ -56,6 +56,15 @@ export async function admitAnswer(sql: Sql, answer: Answer): Promise<number | un
   return (await admit(sql, { ...answer, conversationKey, agentId, bot: ANSWERS, receivedAt: Date.now() })).conversation;
 }
 
+/** An answer that its question did not live to take must not begin a turn as if it were a message. */
+export async function withdrawAnswers(sql: Sql, conversation: number): Promise<void> {
+  await sql.run(
+    "UPDATE inbox SET run = 'withdrawn' WHERE conversation = ? AND run IS NULL AND bot = ?",
+    conversation,
+    ANSWERS,
+  );
+}
+
 export interface Latest {
   state: "working" | "waiting" | "finished" | "failed" | "stopped";
   key: string;

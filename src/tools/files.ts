@@ -53,3 +53,16 @@ export async function replaceFile(target: string, content: string | Uint8Array):
     await rm(draft, { force: true });
   }
 }
+
+/** Resolves with the name that it got, which is numbered if need be. A file that is there already is never replaced. */
+export async function writeNew(folder: string, stem: string, extension: string, bytes: Uint8Array): Promise<string> {
+  for (let copy = 1; ; copy++) {
+    const free = `${stem}${copy > 1 ? `-${copy}` : ""}${extension}`;
+    try {
+      await writeFile(join(folder, free), bytes, { flag: "wx" });
+      return free;
+    } catch (error) {
+      if (codeOf(error) !== "EEXIST") throw error;
+    }
+  }
+}

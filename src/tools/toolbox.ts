@@ -17,6 +17,7 @@ import type { Layer } from "./sandbox/layout.ts";
 import type { Bubblewrap, NoSandbox } from "./sandbox/probe.ts";
 import { chooseEngine } from "./search/choice.ts";
 import { sendFileTool } from "./send-file.ts";
+import { webOptionsOf } from "./web/options.ts";
 import { webFetchTool } from "./web-fetch.ts";
 import { webSearchTool } from "./web-search.ts";
 import { writeFileTool } from "./write-file.ts";
@@ -86,7 +87,7 @@ function builtInTools(options: ToolboxOptions): [Tool, { enabled: boolean }][] {
   const { tools, channels } = config;
   const { reading, writing, confine } = boundsOf(options);
   const write = writerWithin(writing);
-  const { exec, web, read_file } = tools;
+  const { exec, read_file } = tools;
   const deny = exec.enable_deny_patterns ? exec.custom_deny_patterns : [];
   const others = tools.message.allow_other_chats && remote && trust === "member";
   return [
@@ -107,15 +108,7 @@ function builtInTools(options: ToolboxOptions): [Tool, { enabled: boolean }][] {
       }),
       exec,
     ],
-    [
-      webFetchTool({
-        whitelist: web.private_host_whitelist,
-        proxy: web.proxy,
-        maxBytes: web.fetch_limit_bytes,
-        userAgent,
-      }),
-      tools.web_fetch,
-    ],
+    [webFetchTool(webOptionsOf(config, userAgent)), tools.web_fetch],
     [messageTool(others ? channels.map(({ name }) => name) : []), tools.message],
     [sendFileTool(reading), tools.send_file],
   ];

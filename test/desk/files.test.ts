@@ -4,10 +4,11 @@ import { describe, expect } from "vitest";
 import { obedient, order, systemOf } from "../support/agents.ts";
 import { placesOf, UNSTORED } from "../support/canary.ts";
 import { test } from "../support/contract.ts";
-import { clientOf, tokenOf } from "../support/debug.ts";
+import { clientOf, forked, tokenOf } from "../support/debug.ts";
 import { containing, writeTo } from "../support/harness.ts";
 import { API_KEY } from "../support/model.ts";
 import { conversationOn } from "../support/playground.ts";
+import { lingerer } from "../support/tools.ts";
 
 async function deskOn(chat, config, ...gateway) {
   chat.model.script = obedient;
@@ -55,13 +56,15 @@ describe.concurrent("a conversation's workspace", () => {
     const { upload, call, listed } = await deskOn(chat);
     await upload("a.txt", "one");
     await upload("b.txt", "three");
-    await call("exec", { command: "mkdir sorted .cache; mv uploads/* sorted; echo 4 >> sorted/b.txt; touch .cache/x" });
+    await call("exec", {
+      command: "mkdir sorted .cache; mv uploads/* sorted; echo 4 >> sorted/b.txt; touch .cache/x .env",
+    });
     await call("write_file", { path: "index.md", content: "# Index" });
     expect(await listed()).toEqual({
       "index.md": true,
       "sorted/a.txt": false,
       "sorted/b.txt": true,
-      ".cache/x": false,
+      ".env": false,
     });
   });
 
@@ -142,11 +145,17 @@ describe.concurrent("a conversation's workspace", () => {
   });
 
   test("a list that would be too long says so", async ({ chat }) => {
-    const { id, api, folder } = await deskOn(chat);
+    const { id, api, folder, upload, listed } = await deskOn(chat);
+    await upload("mine.txt", "");
+    writeTo(join(folder, "src/app.js"), "");
+    for (let index = 0; index < 1100; index++) mkdirSync(join(folder, "node_modules", `${index}`), { recursive: true });
+    expect(await listed()).toEqual({ "uploads/mine.txt": false, "src/app.js": true });
+
     writeTo(join(folder, "report.md"), "");
     for (let index = 0; index < 1100; index++) writeTo(join(folder, "a", `${index}`), "");
     const { files, complete } = await api.listFiles(id);
-    expect([files[0].path, files.length, complete]).toEqual(["report.md", 999, false]);
+    expect([files[0].path, files[1].path, complete]).toEqual(["uploads/mine.txt", "report.md", false]);
+    expect(files.length).toBeLessThanOrEqual(1000);
   });
 
   test("it goes with its conversation, whether that is deleted or forgotten", async ({ chat, site }) => {
@@ -161,8 +170,32 @@ describe.concurrent("a conversation's workspace", () => {
     expect(site.query("SELECT * FROM notes WHERE topic = 'uploads'")).toEqual([]);
   });
 
+  test("of two moves to one name, one is refused", async ({ chat }) => {
+    const { id, api, upload, listed } = await deskOn(chat);
+    for (let round = 0; round < 10; round++) {
+      const paths = [await upload("a", "one"), await upload("a", "two")];
+      await Promise.allSettled(paths.map((path) => api.moveFile(id, path, `moved/${round}`)));
+    }
+    expect(Object.keys(await listed())).toHaveLength(20);
+  });
+
   test("where no text is stored, it takes no upload", async ({ chat }) => {
     const { upload } = await deskOn(chat, {}, [], UNSTORED);
     await expect(upload("a.txt", "one")).rejects.toThrow("No files are stored here");
   });
+});
+
+test("once a workspace is deleted, no command goes on in it and no replay brings it back", async ({ chat }) => {
+  const { id, api, client, folder, ask, call } = await deskOn(chat);
+  const [own, other] = [await lingerer(), await lingerer()];
+  const [{ run }] = (await ask(order("write_file", { path: "a.txt", content: "one" }))).replies;
+  await call("exec", { command: own.command, background: true });
+  const second = await conversationOn(chat.site, "agent");
+  await second.ask(order("exec", { command: other.command, background: true }));
+  await Promise.all([own.started(), other.started()]);
+  await api.delete(id);
+  await own.ended();
+  const fork = await forked(client, run, "before_tool_call", { toolPolicyMap: { write_file: "re_execute" } });
+  expect([fork.error.message, existsSync(folder)]).toEqual([containing("has gone with its conversation"), false]);
+  expect((await second.ask(order("exec", { action: "list" }))).replies[0].answer).toContain("running");
 });

@@ -4,7 +4,7 @@ import { describe, expect } from "vitest";
 import { isTask, obedient, order } from "../support/agents.ts";
 import { placesOf, UNSTORED } from "../support/canary.ts";
 import { test } from "../support/contract.ts";
-import { CAPTURED, forked } from "../support/debug.ts";
+import { CAPTURED, clientOf, forked } from "../support/debug.ts";
 import { containing } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
 import { API_KEY, latch, says } from "../support/model.ts";
@@ -77,6 +77,18 @@ describe.concurrent("a question", () => {
     await request();
     await api.delete(id);
     expect((await api.list()).conversations).toEqual([]);
+  });
+
+  test("an answer to a turn that may not go on does not begin another", async ({ chat, site }) => {
+    const { id, api, ask, request, answered, exchanges } = await deskOn(chat);
+    const { key } = JSON.parse((await site.run(["keys", "add", "ci", "--scope", "run", "--json"])).stdout);
+    const { exchange } = await clientOf(site, key).playground.ask(id, { text: QUESTION });
+    const { callId } = await request();
+    await site.run(["keys", "revoke", "ci"]);
+    await api.resolve(id, callId, { answer: WRITE });
+    expect((await answered(exchange.id)).replies[0].status).toBe("cancelled");
+    await ask("Next");
+    expect((await exchanges()).map(({ text }) => text)).toEqual([QUESTION, "Next"]);
   });
 
   test("each of two models gets its own answer", async ({ chat }) => {

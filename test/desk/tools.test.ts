@@ -1,4 +1,5 @@
 import { describe, expect } from "vitest";
+import { filesOf } from "../plugins/support.ts";
 import { asked, isSummary, isTask, obedient, order, systemOf, toolsOf } from "../support/agents.ts";
 import { test } from "../support/contract.ts";
 import { forked } from "../support/debug.ts";
@@ -78,6 +79,13 @@ describe.concurrent("Agent mode's own tools", () => {
   });
 });
 
+test("a conversation whose model is given another role is told so", async ({ chat }) => {
+  const { id, api, client } = await deskOn(chat, { models: ["other"] });
+  await api.change(id, { settings: { model: "other" } });
+  await client.settings.change({ embedding: { name: "other" } });
+  await expect(api.ask(id, { text: "Hello" })).rejects.toThrow("other is set to draw, transcribe or embed");
+});
+
 describe.concurrent("what a conversation switches off", () => {
   test("it is not offered, not run and not handed to a task, and the trace says why", async ({ chat, site }) => {
     const servers = Object.fromEntries(["one", "two"].map((name) => [name, new Planted(site.folder, name).entry]));
@@ -108,6 +116,27 @@ describe.concurrent("what a conversation switches off", () => {
     expect((await api.getToolSets()).toolSets.find((set) => set.id === "web")).toMatchObject({
       tools: ["web_search"],
       withheld: [{ name: "web_fetch", reason: "tools.web_fetch.enabled is false" }],
+    });
+  });
+
+  test("plugins and MCP servers together stay within what providers take", async ({ chat, site }) => {
+    const listed = Array.from({ length: 30 }, (_, index) => `t${index}`);
+    const server = new Planted(site.folder).set(
+      "tools",
+      listed.map((name) => ({ name, inputSchema: { type: "object" } })),
+    );
+    const mcp = { enabled: true, connect_wait_seconds: 60, servers: { p: server.entry } };
+    const { id, api, client, ask, last } = await deskOn(chat, { tools: { mcp } });
+    for (const name of ["a", "b", "c", "d"]) {
+      await client.plugins.install(filesOf(name, Object.fromEntries(listed.map((tool) => [tool, "() => 1"]))));
+      await client.plugins.change(name, { enabled: true });
+    }
+    await ask("Hello");
+    expect(toolsOf(last()).length).toBeLessThanOrEqual(120);
+    expect(toolsOf(last())).toEqual(expect.arrayContaining([...OWN, "cron", "plugin_a_t0", "tool_search_tool_bm25"]));
+    expect((await api.getContext(id)).context.withheld).toContainEqual({
+      name: "plugin_d_t29",
+      reason: containing("more tools than providers take"),
     });
   });
 

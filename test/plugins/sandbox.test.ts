@@ -223,6 +223,7 @@ test("a mistake in either file is named, and leaves the installed version", asyn
     [declaring({ permissions: { network: ["*.example.com"] } }), "permissions.network.0: give a host"],
     [taking({ type: "text" }), "properties.a.type: this is not a type"],
     [taking({ type: "array" }), "an array needs items"],
+    [taking({ $ref: "#/$defs/b", $defs: { b: { type: "array" } } }), "$defs.b: an array needs items"],
     [taking({ type: "string", pattern: "(" }), "The parameters of hi cannot be checked"],
     [{ ...good, source: "\nexport function hi( {" }, /SyntaxError.*plugin\.js:2/],
     [{ ...good, source: "export const ho = () => 1;" }, "exports no function hi"],

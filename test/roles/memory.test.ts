@@ -133,7 +133,6 @@ test("a conversation's own notes are found by it alone, and leave the index with
   expect(await search(site, "pet")).not.toContain("kitten");
   expect((await indexOf(site)).passages).toBe(4);
   await client.playground.delete(id);
-  await search(site, "pet");
   expect((await indexOf(site)).passages).toBe(3);
 });
 

@@ -5,6 +5,7 @@ import { pluginToolbox } from "../../plugins/tools.ts";
 import { accessUnder } from "../../tools/access.ts";
 import type { PrivateFiles } from "../../tools/private-files.ts";
 import type { Toolbox } from "../../tools/toolbox.ts";
+import { webOptionsOf } from "../../tools/web/options.ts";
 import type { Setup } from "../setup.ts";
 import { USER_AGENT } from "../version.ts";
 
@@ -12,10 +13,9 @@ export const shelfOf = ({ home }: Setup): Shelf => new Shelf(pluginFolder(home))
 
 /** What the operator has opened to the file tools, such as `allow_read_paths`, is not opened to plugins. */
 export function surroundingsOf({ config }: Setup, own: PrivateFiles): Surroundings {
-  const { private_host_whitelist: whitelist, proxy, fetch_limit_bytes: maxBytes } = config.tools.web;
   return {
     disk: accessUnder({ exceptions: [], closed: own, shared: [] }),
-    web: { whitelist, proxy, maxBytes, userAgent: USER_AGENT },
+    web: webOptionsOf(config, USER_AGENT),
   };
 }
 

@@ -6,6 +6,7 @@ import type { NoteRules } from "../../tools/memory/notes.ts";
 import type { PrivateFiles } from "../../tools/private-files.ts";
 import { generateImageTool, memorySearchTool, ocrTool } from "../../tools/roles/tools.ts";
 import type { Need, Toolbox, ToolSupply } from "../../tools/toolbox.ts";
+import { webOptionsOf } from "../../tools/web/options.ts";
 import type { Setup } from "../setup.ts";
 import { USER_AGENT } from "../version.ts";
 
@@ -38,8 +39,7 @@ function toolboxFor({ trust, desk, workspace }: Need, setup: Setup, { models, ow
     return memorySearchTool({ ...rules, home: setup.home, workspace, embedder: model });
   }
 
-  const { private_host_whitelist: whitelist, proxy, fetch_limit_bytes: maxBytes } = tools.web;
-  const web = { whitelist, proxy, maxBytes, userAgent: USER_AGENT };
+  const web = webOptionsOf(setup.config, USER_AGENT);
   const sends = !desk && tools.send_file.enabled;
   const all = Object.entries({
     ocr: reader ? ocrTool({ reader, access, maxBytes: agents.defaults.max_media_size }) : lacking("ocr"),

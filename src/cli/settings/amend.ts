@@ -4,6 +4,7 @@ import { type Document, readJson, readYaml } from "../../config/files.ts";
 import { type LoadedConfig, loadConfig } from "../../config/load.ts";
 import { Refusal } from "../../debug/refusal.ts";
 import { messageOf } from "../../text/errors.ts";
+import { takingTurns } from "../../tools/in-turn.ts";
 import type { Assembled } from "../assemble.ts";
 import { type Changes, draftsOf } from "../saving.ts";
 
@@ -52,12 +53,9 @@ export function amenderOf(assembled: Assembled): Amend {
     masker.add(saved.secrets);
     await enact();
   };
-  let last: Promise<unknown> = Promise.resolve();
-  return (plan) => {
-    const mine = last.then(() => amend(plan));
-    last = mine.catch(() => {});
-    return mine.catch((error: unknown) => {
+  const inTurn = takingTurns();
+  return (plan) =>
+    inTurn(() => amend(plan)).catch((error: unknown) => {
       throw error instanceof Refusal ? error : new Refusal("impossible", messageOf(error));
     });
-  };
 }

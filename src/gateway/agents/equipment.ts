@@ -13,6 +13,12 @@ export interface Kit extends Offer {
   withheld: WithheldTool[];
 }
 
+/** OpenAI refuses a request with more than 128 tools, and those that a search reveals need room too. */
+const MAX_SHOWN = 120;
+
+/** A plugin's tool cannot be hidden, so the last ones give way, and leave room for the gateway's own. */
+const MAX_BEFORE_PLUGIN = 96;
+
 const NOTHING: Offer = { tools: [], hidden: [], note: "" };
 
 export const EMPTY_KIT: Kit = { ...NOTHING, withheld: [] };
@@ -53,12 +59,7 @@ export class Equipment {
   async all(need: Need, signal: AbortSignal): Promise<Tool[]> {
     await this.source?.settled(signal);
     const own = this.#own.flatMap(([tool, off]) => (off ? [] : tool));
-    return [
-      ...(await this.#toolbox(need)).tools,
-      ...(await deskTools(need)),
-      ...own,
-      ...(this.source?.offer().tools ?? []),
-    ];
+    return [...(await this.#toolbox(need)).tools, ...(await deskTools(need)), ...own, ...(this.source?.all() ?? [])];
   }
 
   /** For a job that is a command. */
@@ -84,7 +85,6 @@ export class Equipment {
     const ofDesk = await deskTools(need);
     const listed = (name: string): boolean => allowed?.some((each) => each.toLowerCase() === name) ?? true;
     const { switchedOff = [], shown } = desk ?? {};
-    const offer = this.#served(mcpServers, listed, switchedOff);
     const whyNot = (tool: Tool): string | false => {
       if (!listed(tool.name)) return "it is not in the tools of AGENT.md";
       if (isSwitchedOff(tool, switchedOff)) return SWITCHED_OFF;
@@ -94,14 +94,17 @@ export class Equipment {
       return tooDeep && "this chain of tasks has reached subturn.max_depth";
     };
     const { tools: builtIn, withheld } = await this.#toolbox(need);
-    const kit: Kit = { tools: [], hidden: offer.hidden, note: offer.note, withheld: [...withheld, ...offer.withheld] };
+    const kit: Kit = { ...NOTHING, tools: [], withheld: [...withheld] };
     const on = (tool: Tool): [Tool, false] => [tool, false];
     for (const [tool, off] of [...builtIn.map(on), ...ofDesk.map(on), ...this.#own]) {
-      const reason = off || whyNot(tool);
+      const full = tool.plugin && kit.tools.length >= MAX_BEFORE_PLUGIN;
+      const reason = off || whyNot(tool) || (full && "the enabled plugins have more tools than providers take");
       if (reason) kit.withheld.push({ name: tool.name, reason });
       else kit.tools.push(tool);
     }
+    const offer = this.#served(mcpServers, listed, switchedOff, MAX_SHOWN - kit.tools.length);
     kit.tools.push(...offer.tools);
+    kit.withheld.push(...offer.withheld);
     const present = [...kit.tools, ...kit.withheld].map(({ name }) => name);
     // Some are there only in the playground.
     const known = [...present, ...TOOL_SETS.flatMap(({ names }) => names)];
@@ -111,22 +114,23 @@ export class Equipment {
       mcpServers,
       this.config.mcp_servers.map(({ name }) => name.toLowerCase()),
     );
-    return kit;
+    return { ...kit, hidden: offer.hidden, note: offer.note };
   }
 
   /** MCP servers' tools. `wanted` are the servers that AGENT.md names. */
-  #served(wanted: readonly string[] | undefined, listed: (tool: string) => boolean, off: readonly string[]): Kit {
+  #served(
+    wanted: readonly string[] | undefined,
+    listed: (tool: string) => boolean,
+    off: readonly string[],
+    room: number,
+  ): Kit {
     const { source, config } = this;
     if (!source) return EMPTY_KIT;
-    const whole = source.offer(wanted, listed);
-    const dropped = off.flatMap((each) => /^mcp:(.+)/s.exec(each.toLowerCase())?.[1] ?? []);
-    if (dropped.length === 0) return { ...whole, withheld: [] };
     const servers = wanted ?? config.mcp_servers.map(({ name }) => name);
-    const offer = source.offer(
-      servers.filter((name) => !dropped.includes(name.toLowerCase())),
-      listed,
-    );
-    const gone = whole.tools.filter((tool) => !offer.tools.includes(tool));
+    const dropped = servers.filter((name) => off.some((each) => each.toLowerCase() === `mcp:${name.toLowerCase()}`));
+    const kept = servers.filter((name) => !dropped.includes(name));
+    const offer = source.offer(kept, listed, room);
+    const gone = source.offer(dropped, listed).tools.filter((tool) => !offer.tools.includes(tool));
     return { ...offer, withheld: gone.map(({ name }) => ({ name, reason: SWITCHED_OFF })) };
   }
 

@@ -1,8 +1,11 @@
+import { existsSync } from "node:fs";
 import { play } from "../../debug/replay/play.ts";
 import { Recordings } from "../../debug/replay/recordings.ts";
 import type { ReplaySettings, Wait } from "../../run/events.ts";
 import { Halt } from "../../run/halt.ts";
 import type { Lineup } from "../../run/model.ts";
+import { PLAYGROUND } from "../../run/principal.ts";
+import type { Tool } from "../../run/tool.ts";
 import { totalsOf } from "../../run/totals.ts";
 import type { StoredRun } from "../../store/journal.ts";
 import type { TakenLease } from "../../store/leases.ts";
@@ -41,13 +44,19 @@ export async function advanceFork(
       throw new Halt("replay_refused", messageOf(error));
     }
   }
+  async function tools(): Promise<Tool[]> {
+    // A tool would make it anew, and no conversation would be there to delete it with.
+    if (start.replyTo.channel === PLAYGROUND && !existsSync(start.body.root))
+      throw new Halt("replay_refused", "The run's folder has gone with its conversation, so no tool can run in it.");
+    return roster.named(start.agentId).toolsFor(start, signal);
+  }
   try {
     if (lease.abandoned) await recorder.record({ type: "run.resumed" });
     return await play(recorder, {
       ...{ replay, signal },
       models: () => withinCaps(models(), roster.config.agents.defaults.max_cost_usd, store.spending, fork.id, start),
       recordings: await Recordings.before(start, store.traces, masker),
-      tools: () => roster.named(start.agentId).toolsFor(start, signal),
+      tools,
       spentUsd: totalsOf(fork).spentUsd ?? 0,
       conversation: lease.conversationKey,
       redact: masker.redact,

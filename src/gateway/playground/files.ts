@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { WorkspaceFile } from "../../client/desk-types.ts";
 import type { FileControls } from "../../debug/controls.ts";
 import { Refusal } from "../../debug/refusal.ts";
@@ -12,7 +12,7 @@ const markOf = ({ stats }: Found): string => `${stats.size}:${stats.mtimeMs}`;
 
 function fileOf(found: Found, uploads: readonly string[]): WorkspaceFile {
   const { path, stats } = found;
-  const aside = path.startsWith(`${UPLOADS}/`) || /(^|\/)(\.|node_modules\/)/.test(path);
+  const aside = path.startsWith(`${UPLOADS}/`) || basename(path).startsWith(".");
   return {
     path,
     size: stats.size,

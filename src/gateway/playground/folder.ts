@@ -1,10 +1,10 @@
 import { constants, type Stats } from "node:fs";
-import { lstat, mkdir, readdir, rename, rm, unlink } from "node:fs/promises";
+import { link, lstat, mkdir, readdir, rm, unlink } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { MAX_FILE_BYTES } from "../../client/limits.ts";
 import { Refusal } from "../../debug/refusal.ts";
 import { formatSize } from "../../text/amounts.ts";
-import { messageOf } from "../../text/errors.ts";
+import { codeOf, messageOf } from "../../text/errors.ts";
 import { type Folders, INSIDE_ROOT } from "../../tools/access.ts";
 import { withFile } from "../../tools/files.ts";
 import { saveUnderFreeName, UPLOADS } from "../uploads.ts";
@@ -16,6 +16,9 @@ export interface Found {
 
 /** A command can unpack or install many thousands, and the list is read after each of its calls. */
 const MAX_LISTED = 1000;
+
+/** Folders that programs keep for themselves, and that would crowd all else out. */
+const TOOLS_OWN = /^(\.|(node_modules|__pycache__|venv)$)/;
 
 const statsOf = (path: string): Promise<Stats | undefined> => lstat(path).catch(() => undefined);
 
@@ -31,21 +34,23 @@ function checked(path: string): string {
 export class Folder {
   constructor(private readonly root: string) {}
 
-  /** The shallowest first. */
+  /** The uploads, and then the shallowest first. */
   async list(): Promise<{ found: Found[]; complete: boolean }> {
     const found: Found[] = [];
-    const folders = ["."];
+    const folders = [UPLOADS, "."];
     let seen = 0;
     for (const folder of folders) {
       const look = async (held: string): Promise<void> => {
         for (const name of (await readdir(held)).sort()) {
           if (++seen > MAX_LISTED) return;
           const stats = await statsOf(join(held, name));
-          if (stats?.isDirectory()) folders.push(join(folder, name));
-          else if (stats?.isFile()) found.push({ path: join(folder, name), stats });
+          const path = join(folder, name);
+          if (stats?.isFile()) found.push({ path, stats });
+          else if (stats?.isDirectory() && path !== UPLOADS && !TOOLS_OWN.test(name)) folders.push(path);
         }
       };
-      // It has not been made yet, or has gone since it was seen.
+      if (!(await statsOf(join(this.root, folder)))?.isDirectory()) continue;
+      // It may go, or become a link, meanwhile.
       await INSIDE_ROOT.folder(`./${folder}`, this.root, look).catch(() => {});
       if (seen > MAX_LISTED) return { found, complete: false };
     }
@@ -74,9 +79,12 @@ export class Folder {
     const folder = dirname(checked(to));
     return this.#existing(path, (source) =>
       this.#in(folder, "make", async (held) => {
-        const target = join(held, basename(to));
-        if (to !== path && (await statsOf(target))) throw new Refusal("impossible", `${to} exists already.`);
-        await rename(source, target);
+        if (to === path) return;
+        // A rename would replace a file that has appeared since any check.
+        await link(source, join(held, basename(to))).catch((error: unknown) => {
+          throw codeOf(error) === "EEXIST" ? new Refusal("impossible", `${to} exists already.`) : error;
+        });
+        await unlink(source);
       }),
     );
   }
@@ -86,7 +94,7 @@ export class Folder {
   }
 
   remove(): Promise<void> {
-    return rm(this.root, { recursive: true, force: true });
+    return rm(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 
   async #existing<Result>(path: string, use: (target: string) => Promise<Result>): Promise<Result> {

@@ -54,7 +54,14 @@ function conversationOf({
 
 const unknown = (noun: string, id: string): Refusal => new Refusal("unknown", `${id} names no ${noun}.`);
 
-export function playgroundOf(parts: ContextParts & { bus: Bus; feed: LiveFeed }): PlaygroundControls {
+interface Parts extends ContextParts {
+  bus: Bus;
+  feed: LiveFeed;
+  /** Has the tools let go of a folder. */
+  vacate(folder: string): Promise<void>;
+}
+
+export function playgroundOf(parts: Parts): PlaygroundControls {
   const { roster, store, playgrounds, bus, masker, feed } = parts;
   const inspector = new Inspector(store.traces, masker);
   const news = new News(feed, masker);
@@ -156,7 +163,9 @@ export function playgroundOf(parts: ContextParts & { bus: Bus; feed: LiveFeed })
     },
     async delete(id) {
       await removing(id, () => playgrounds.delete(id));
-      await new Folder(join(roster.desks, id)).remove();
+      const folder = join(roster.desks, id);
+      await parts.vacate(folder);
+      await new Folder(folder).remove();
     },
     exchanges: async (id) => exchangesOf(await playgrounds.entries(id), store.traces, inspector),
     async exchange(id, exchangeId) {

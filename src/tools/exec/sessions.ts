@@ -2,6 +2,7 @@ import type { ToolContext } from "../../run/tool.ts";
 import { clip } from "../../text/clip.ts";
 import type { Masker } from "../../text/mask.ts";
 import { Refusal } from "../define.ts";
+import { takingTurns } from "../in-turn.ts";
 import { type Command, startShell } from "../shell.ts";
 import { Session } from "./session.ts";
 import { StreamMask } from "./stream-mask.ts";
@@ -15,30 +16,28 @@ const ownerOf = ({ conversation, principal }: ToolContext): string => `${princip
 /** The background commands of one gateway. */
 export class Sessions {
   /** Oldest first. */
-  readonly #owners = new Map<Session, string>();
+  readonly #owners = new Map<Session, { owner: string; root: string }>();
   /** Starts take turns, so that two cannot both take the last place. */
-  #starting: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
   #closed = false;
 
   constructor(private readonly masker: Masker) {}
 
   start(command: Command, context: ToolContext): Promise<Session> {
-    const started = this.#starting.then(async () => {
+    return this.#inTurn(async () => {
       if (this.#closed) throw new Error("The gateway is shutting down.");
       this.#makeRoom(this.list(context), MAX_PER_OWNER, "in this conversation. Kill one first");
       this.#makeRoom([...this.#owners.keys()], MAX_IN_ALL, "in this gateway. Try again later");
       const { redact, signal } = context;
       const shell = await startShell(command, signal);
       const session = new Session(clip(redact(command.script), 200), shell, () => new StreamMask(this.masker));
-      this.#owners.set(session, ownerOf(context));
+      this.#owners.set(session, { owner: ownerOf(context), root: context.root });
       return session;
     });
-    this.#starting = started.catch(() => {});
-    return started;
   }
 
   list(context: ToolContext): Session[] {
-    return [...this.#owners].flatMap(([session, owner]) => (owner === ownerOf(context) ? [session] : []));
+    return [...this.#owners].flatMap(([session, { owner }]) => (owner === ownerOf(context) ? [session] : []));
   }
 
   find(id: string, context: ToolContext): Session {
@@ -49,10 +48,16 @@ export class Sessions {
     );
   }
 
-  async close(): Promise<void> {
+  /** Ends those of the runs that work in this folder, or else all. */
+  async end(folder?: string): Promise<void> {
+    await this.#inTurn(async () => {});
+    const meant = [...this.#owners].filter(([, { root }]) => root === (folder ?? root));
+    await Promise.all(meant.map(([session]) => session.kill()));
+  }
+
+  close(): Promise<void> {
     this.#closed = true;
-    await this.#starting;
-    await Promise.all([...this.#owners.keys()].map((session) => session.kill()));
+    return this.end();
   }
 
   #makeRoom(sessions: readonly Session[], most: number, where: string): void {

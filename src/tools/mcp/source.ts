@@ -19,9 +19,6 @@ export interface McpOptions extends Surroundings, Pick<ToolOptions, "saves"> {
   log: Log;
 }
 
-/** OpenAI refuses a request with more than 128 tools, and our own need room too. */
-const MAX_SHOWN = 110;
-
 export class McpSource implements ToolSource {
   readonly #search: Tool[];
   readonly #settled: Promise<unknown>;
@@ -97,7 +94,11 @@ export class McpSource implements ToolSource {
     });
   }
 
-  offer(names?: readonly string[], allows: (tool: string) => boolean = () => true): Offer {
+  offer(
+    names?: readonly string[],
+    allows: (tool: string) => boolean = () => true,
+    room = Number.POSITIVE_INFINITY,
+  ): Offer {
     const wanted = names?.map((name) => name.toLowerCase());
     const tools = new Map<string, Tool>();
     const lines: string[] = [];
@@ -112,7 +113,7 @@ export class McpSource implements ToolSource {
       );
       return own.length > 0 ? [{ name, own }] : [];
     });
-    const tooMany = this.#tooMany(groups.flatMap(({ name, own }) => (this.#hides(name) ? [] : own)).length);
+    const tooMany = this.#tooMany(groups.flatMap(({ name, own }) => (this.#hides(name) ? [] : own)).length, room);
     const hiding = groups.filter(({ name }) => tooMany || this.#hides(name));
     const hidden = hiding.flatMap(({ own }) => own.map(({ name }) => name));
     const deferred = hiding.map(({ name, own }) => `${name} (${counted(own.length, "tool")})`);
@@ -120,6 +121,10 @@ export class McpSource implements ToolSource {
     const how = this.#search.map(({ name }) => name).join(" or ");
     const note = `These MCP servers have tools that are hidden until you find them with ${how}: ${deferred.join(", ")}. Search before you say that something cannot be done, and again if a tool that you found has gone.`;
     return { tools: [...this.#search, ...tools.values()], hidden, note: [note, ...lines].join("\n") };
+  }
+
+  all(): Tool[] {
+    return [...this.#search, ...this.servers.flatMap((server) => this.toolsOf(server))];
   }
 
   toolsOf(server: Server): Tool[] {
@@ -141,8 +146,8 @@ export class McpSource implements ToolSource {
     await Promise.all(this.servers.map((server) => server.close()));
   }
 
-  #tooMany(shown: number): boolean {
-    if (shown <= MAX_SHOWN) return false;
+  #tooMany(shown: number, room: number): boolean {
+    if (shown <= room) return false;
     if (!this.#warnedOfMany)
       this.options.log.warn(
         `${shown} MCP tools are more than providers take, so they are hidden until a search finds them.`,

@@ -1,12 +1,13 @@
-import { stat, writeFile } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import type { Painter } from "../../run/model.ts";
 import type { ToolContext, ToolResult } from "../../run/tool.ts";
 import { formatSize } from "../../text/amounts.ts";
 import { clip } from "../../text/clip.ts";
-import { codeOf, messageOf } from "../../text/errors.ts";
+import { messageOf } from "../../text/errors.ts";
 import type { Access } from "../access.ts";
 import { realTarget } from "../fence.ts";
+import { writeNew } from "../files.ts";
 import type { WebOptions } from "../web/download.ts";
 import { IMAGE_FORMATS, imageExtension } from "./formats.ts";
 
@@ -47,25 +48,6 @@ async function fetched(url: URL, web: WebOptions, signal: AbortSignal): Promise<
   }
 }
 
-async function saveNew(
-  stem: string,
-  extension: string,
-  bytes: Uint8Array,
-  root: string,
-  access: Access,
-): Promise<string> {
-  const written = (target: string): Promise<boolean> =>
-    writeFile(target, bytes, { flag: "wx" }).then(
-      () => true,
-      (error: unknown) => (codeOf(error) === "EEXIST" ? false : Promise.reject(error)),
-    );
-  for (let copy = 1; ; copy++) {
-    const path = `${stem}${copy > 1 ? `-${copy}` : ""}.${extension}`;
-    if (await access.folder(`./${dirname(path)}`, root, (held) => written(join(held, basename(path))), "make"))
-      return path;
-  }
-}
-
 export async function draw(
   { prompt, path, size }: { prompt: string; path?: string; size?: string },
   { painter, access, web, sends }: DrawOptions,
@@ -80,7 +62,8 @@ export async function draw(
   const bytes = drawn instanceof URL ? await fetched(drawn, web, signal) : drawn;
   const extension = imageExtension(bytes);
   if (!extension) throw new Error(`What the model ${name} sent is not a ${IMAGE_FORMATS} image.`);
-  const saved = await saveNew(stem, extension, bytes, root, access);
+  const write = (held: string): Promise<string> => writeNew(held, basename(stem), `.${extension}`, bytes);
+  const saved = join(dirname(stem), await access.folder(`./${dirname(stem)}`, root, write, "make"));
 
   const text = `Saved ${saved} (${formatSize(bytes.length)}, drawn by ${name}).`;
   if (!sends || maxUpload === 0 || !replyTo.chat) return { outcome: "ok", text };
