@@ -12,7 +12,9 @@ const withBackup = { models: ["backup"], defaults: { model_fallbacks: ["backup"]
 
 async function exchange(chat, text, count) {
   chat.say(text);
-  await eventually(() => expect(chat.statuses.filter((status) => !/running|waiting/.test(status))).toHaveLength(count));
+  // An overflow orders a summary, which is a run too, and may end at any moment after the turn.
+  const ended = "SELECT 1 FROM runs WHERE cause = 'message' AND ended_at IS NOT NULL";
+  await eventually(() => expect(chat.site.query(ended)).toHaveLength(count));
   await chat.settled();
 }
 
