@@ -190,6 +190,8 @@ describe("Agent mode", () => {
     await chat.start();
     const { id, api, folder } = await conversationOn(site, "agent");
     const page = await open(`/playground/agent/${id}`);
+    // Only once it has signed in does the page keep the token.
+    await workspace(page).waitFor();
     const preview = page.getByRole("dialog");
     for (const [name, content, cells] of [
       ["title.csv", "Sales report\n\nName;Sum\nA;1,5\n", ["A", "1,5"]],
