@@ -59,12 +59,17 @@ export function Thread(props: Props): JSX.Element {
   const desk = useContext(DeskContext);
   const ref = useRef<HTMLElement>(null);
   const following = useRef(true);
+  const followedTo = useRef(0);
 
   useLayoutEffect(() => {
     following.current = true;
   }, [exchanges.at(-1)?.id, desk?.requests.at(-1)?.callId]);
   useLayoutEffect(() => {
-    const follow = (): unknown => following.current && ref.current?.scrollTo(0, ref.current.scrollHeight);
+    function follow(): void {
+      if (!following.current || !ref.current) return;
+      ref.current.scrollTo(0, ref.current.scrollHeight);
+      followedTo.current = ref.current.scrollTop;
+    }
     follow();
     // A page and a picture find their height later.
     const growth = new ResizeObserver(follow);
@@ -83,7 +88,9 @@ export function Thread(props: Props): JSX.Element {
       class="thread"
       aria-label="Messages"
       onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        following.current = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
+        // Only going up leaves the end. The browser scrolls down by itself when something grows, and tells of it late.
+        const stays = following.current && scrollTop >= followedTo.current;
+        following.current = stays || scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
       }}
     >
       {gone ? (
