@@ -26,7 +26,7 @@ const IMAGES = new Map([
 
 const extensionOf = (path: string): string => /\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? "";
 
-export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
 export const isImage = ({ path, size: bytes }: WorkspaceFile): boolean =>
   IMAGES.has(extensionOf(path)) && bytes <= MAX_PREVIEW_BYTES;

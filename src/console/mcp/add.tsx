@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../hooks/action.ts";
 import { TextField } from "../settings/text-field.tsx";
 import { useSession } from "../shell/session.tsx";
-import { Problem } from "../ui/notices.tsx";
+import { FormEnd } from "../ui/form-end.tsx";
 
 const BLANK = { name: "", url: "", token: "", headers: "" };
 
@@ -58,15 +58,7 @@ function Form({ onAdded, onClose }: { onAdded(): void; onClose(): void }): JSX.E
       <p class="muted small">
         Every chat gets its tools. For a server that is a program, use <code>picoclaw mcp add</code>.
       </p>
-      <Problem error={action.error} />
-      <footer class="row end">
-        <button type="button" onClick={onClose}>
-          Cancel
-        </button>
-        <button type="submit" class="primary" disabled={action.busy}>
-          Add
-        </button>
-      </footer>
+      <FormEnd action={action} verb="Add" onCancel={onClose} />
     </form>
   );
 }

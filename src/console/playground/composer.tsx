@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
 import { UploadButton } from "../desk/upload.tsx";
 import { DeskContext, DRAGGED_PATH } from "../desk/use-desk.ts";
 import { useAction } from "../hooks/action.ts";
@@ -7,6 +7,7 @@ import { isSubmit, MODIFIER } from "../hooks/listener.ts";
 import { Dictate } from "../roles/dictate.tsx";
 import { useSession } from "../shell/session.tsx";
 import { IconButton } from "../ui/buttons.tsx";
+import { FilePicker } from "../ui/file-picker.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Problem } from "../ui/notices.tsx";
 import { attach, IMAGE_TYPES } from "./attachments.ts";
@@ -27,7 +28,6 @@ export function Composer({ playground, onStop }: { playground: Playground; onSto
   const { text, images } = unsent;
   const [refused, setRefused] = useState<unknown>();
   const sending = useAction();
-  const picker = useRef<HTMLInputElement>(null);
   const questions = desk?.requests.filter(({ kind }) => kind === "question") ?? [];
   const question = questions.length === 1 ? questions[0] : undefined;
   const ready = !busy && !sending.busy && !desk?.uploading && (text.trim() !== "" || images.length > 0);
@@ -37,7 +37,7 @@ export function Composer({ playground, onStop }: { playground: Playground; onSto
     if (document.activeElement?.getAttribute("role") !== "tab") focusComposer();
   }, []);
 
-  function add(files: FileList | null | undefined, event?: Event): void {
+  function add(files: FileList | readonly File[] | undefined, event?: Event): void {
     if (!files?.length) return;
     event?.preventDefault();
     const attached = [...files].filter(({ type }) => !desk || IMAGE_TYPES.includes(type));
@@ -109,23 +109,11 @@ export function Composer({ playground, onStop }: { playground: Playground; onSto
           onPaste={(event) => event.clipboardData?.getData("text/plain") || add(event.clipboardData?.files, event)}
         />
         <div class="row">
-          <input
-            ref={picker}
-            type="file"
-            hidden
-            multiple
-            accept={IMAGE_TYPES.join()}
-            onChange={({ currentTarget: input }) => {
-              add(input.files);
-              input.value = "";
-            }}
-          />
-          <IconButton
-            icon="image"
-            label="Attach images"
-            disabled={Boolean(readOnly)}
-            onClick={() => picker.current?.click()}
-          />
+          <FilePicker multiple accept={IMAGE_TYPES.join()} onFiles={add}>
+            {(choose) => (
+              <IconButton icon="image" label="Attach images" disabled={Boolean(readOnly)} onClick={choose} />
+            )}
+          </FilePicker>
           {desk && <UploadButton onFiles={upload} />}
           <Dictate
             onText={(spoken) => compose({ text: [unsent.text.trimEnd(), spoken].filter(Boolean).join(" ") })}

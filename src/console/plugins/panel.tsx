@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
 import type { PluginFiles } from "../../client/plugins.ts";
 import { useAction } from "../hooks/action.ts";
 import { useLoad } from "../hooks/load.ts";
 import { useSession } from "../shell/session.tsx";
+import { FilePicker } from "../ui/file-picker.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Pending, Problem } from "../ui/notices.tsx";
 import { PluginCard } from "./card.tsx";
@@ -19,16 +19,8 @@ export function PluginsPanel(): JSX.Element {
   const { api, info } = useSession();
   const { value, error, reload } = useLoad(() => api.plugins.list(), [api]);
   const installing = useAction();
-  const picker = useRef<HTMLInputElement>(null);
   const install = (work: () => Promise<unknown>): Promise<boolean> => installing.run(() => work().then(reload));
   const locked = info.scope !== "admin";
-
-  function onChosen(input: HTMLInputElement): void {
-    const files = [...(input.files ?? [])];
-    // Or choosing the same files again, once they are mended, would not count as a change.
-    input.value = "";
-    if (files.length > 0) void install(async () => api.plugins.install(await textsOf(files)));
-  }
 
   return (
     <section class="plugins" aria-label="Plugins">
@@ -45,9 +37,17 @@ export function PluginsPanel(): JSX.Element {
         ))}
         <Problem error={installing.error} />
         <div class="row wrap">
-          <button type="button" disabled={installing.busy} onClick={() => picker.current?.click()}>
-            <Icon name="upload" /> Install from files
-          </button>
+          <FilePicker
+            multiple
+            accept=".json,.js"
+            onFiles={(files) => install(async () => api.plugins.install(await textsOf(files)))}
+          >
+            {(choose) => (
+              <button type="button" disabled={installing.busy} onClick={choose}>
+                <Icon name="upload" /> Install from files
+              </button>
+            )}
+          </FilePicker>
           {value?.plugins.every(({ name }) => name !== "csv") && (
             <button
               type="button"
@@ -59,14 +59,6 @@ export function PluginsPanel(): JSX.Element {
           )}
           <span class="muted small">Choose plugin.json and plugin.js together.</span>
         </div>
-        <input
-          ref={picker}
-          type="file"
-          accept=".json,.js"
-          multiple
-          hidden
-          onChange={(event) => onChosen(event.currentTarget)}
-        />
       </fieldset>
     </section>
   );

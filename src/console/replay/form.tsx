@@ -8,7 +8,7 @@ import { pathOf, useRoute } from "../shell/router.tsx";
 import { useSession } from "../shell/session.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Select } from "../ui/fields.tsx";
-import { Problem } from "../ui/notices.tsx";
+import { FormEnd } from "../ui/form-end.tsx";
 import { patchTo } from "./patch.ts";
 import { firstPolicies, type Policies, PolicyFields, withTool } from "./policies.tsx";
 
@@ -150,15 +150,7 @@ export function ReplayDialog({ trace, checkpoints, from, onClose }: Props): JSX.
           />
         </label>
         <PolicyFields trace={trace} policies={policies} onChange={(chosen) => choose({ policies: chosen })} />
-        <Problem error={action.error} />
-        <footer class="row end">
-          <button type="button" onClick={onClose}>
-            Cancel
-          </button>
-          <button type="submit" class="primary" disabled={action.busy}>
-            Run the fork
-          </button>
-        </footer>
+        <FormEnd action={action} verb="Run the fork" onCancel={onClose} />
       </form>
     </Dialog>
   );

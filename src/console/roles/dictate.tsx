@@ -7,6 +7,7 @@ import { useLatest } from "../hooks/listener.ts";
 import { useLoad } from "../hooks/load.ts";
 import { useSession } from "../shell/session.tsx";
 import { IconButton } from "../ui/buttons.tsx";
+import { FilePicker } from "../ui/file-picker.tsx";
 import { canRecord, record } from "./recording.ts";
 
 interface Props {
@@ -30,7 +31,6 @@ export function Dictate(props: Props): JSX.Element | null {
   const [refused, setRefused] = useState(false);
   const latest = useLatest(props);
   const take = useRef<Take | undefined>(undefined);
-  const picker = useRef<HTMLInputElement>(null);
 
   // What has been said is still transcribed for the message that it was meant for.
   useLayoutEffect(() => () => take.current?.finish.abort(), []);
@@ -84,13 +84,19 @@ export function Dictate(props: Props): JSX.Element | null {
           onClick={() => (phase ? phase === "recording" && take.current?.finish.abort() : dictate(fromMicrophone))}
         />
       )}
-      {!phase && (refused || !canRecord()) && (
-        <IconButton
-          icon="upload"
-          label={off("Transcribe an audio file")}
-          disabled={Boolean(readOnly)}
-          onClick={() => picker.current?.click()}
-        />
+      {(refused || !canRecord()) && (
+        <FilePicker accept="audio/*,.webm,.mp4" onFiles={([file]) => dictate(async () => file)}>
+          {(choose) =>
+            !phase && (
+              <IconButton
+                icon="upload"
+                label={off("Transcribe an audio file")}
+                disabled={Boolean(readOnly)}
+                onClick={choose}
+              />
+            )
+          }
+        </FilePicker>
       )}
       {phase && (
         <>
@@ -99,19 +105,6 @@ export function Dictate(props: Props): JSX.Element | null {
           </span>
           <IconButton icon="close" label="Cancel dictating" onClick={cancel} />
         </>
-      )}
-      {(refused || !canRecord()) && (
-        <input
-          ref={picker}
-          type="file"
-          hidden
-          accept="audio/*,.webm,.mp4"
-          onChange={({ currentTarget: input }) => {
-            const [file] = input.files ?? [];
-            if (file) dictate(async () => file);
-            input.value = "";
-          }}
-        />
       )}
     </span>
   );

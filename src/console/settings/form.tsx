@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { GatewaySettings, SettingsChanges } from "../../client/settings.ts";
 import { useAction } from "../hooks/action.ts";
-import { Problem } from "../ui/notices.tsx";
+import { FormEnd } from "../ui/form-end.tsx";
 
 export interface Saving {
   settings: GatewaySettings;
@@ -60,17 +60,7 @@ export function SettingForm(props: FormProps): JSX.Element {
       <fieldset class="stack" disabled={locked}>
         {children}
         {changed && (
-          <>
-            <Problem error={action.error} />
-            <footer class="row end">
-              <button type="button" onClick={() => action.run(async () => onDiscard())}>
-                Discard
-              </button>
-              <button type="submit" class="primary" disabled={action.busy}>
-                Save
-              </button>
-            </footer>
-          </>
+          <FormEnd action={action} verb="Save" cancel="Discard" onCancel={() => action.run(async () => onDiscard())} />
         )}
       </fieldset>
     </form>

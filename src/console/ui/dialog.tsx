@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { useAction } from "../hooks/action.ts";
 import { IconButton } from "./buttons.tsx";
-import { Problem } from "./notices.tsx";
+import { FormEnd } from "./form-end.tsx";
 
 interface Props {
   title: string;
@@ -66,15 +66,7 @@ export function Confirm({ title, verb, danger, onConfirm, onClose, children }: C
         }}
       >
         {children}
-        <Problem error={action.error} />
-        <footer class="row end">
-          <button type="button" onClick={onClose}>
-            Cancel
-          </button>
-          <button type="submit" data-focus class={danger ? "danger" : "primary"} disabled={action.busy}>
-            {verb}
-          </button>
-        </footer>
+        <FormEnd action={action} verb={verb} danger={danger} focused onCancel={onClose} />
       </form>
     </Dialog>
   );
