@@ -7,7 +7,7 @@ import { type PrivateFiles, privateFilesOf } from "../tools/private-files.ts";
 import { pathOf } from "../tools/sandbox/grants.ts";
 import type { Layer } from "../tools/sandbox/layout.ts";
 import { type Bubblewrap, findSandbox, type NoSandbox } from "../tools/sandbox/probe.ts";
-import { type Toolboxes, type ToolboxOptions, toolboxFor } from "../tools/toolbox.ts";
+import { type Toolbox, type Toolboxes, type ToolboxOptions, toolboxFor } from "../tools/toolbox.ts";
 import type { Setup } from "./setup.ts";
 import { confinementText, searchChoiceOf } from "./tool-facts.ts";
 import { USER_AGENT } from "./version.ts";
@@ -65,26 +65,30 @@ export async function toolsOf(setup: Setup, remote: boolean, skills: readonly st
   ]);
   announce(setup, remote, sandbox);
   const sessions = new Sessions(setup.masker);
-  const ofAgents = await Promise.all(
-    config.agent_list.map(async ({ workspace }) => {
-      const path = join(await realTarget(workspace).catch(() => workspace), "skills");
-      return [workspace, await skillLayers(path, setup)] as const;
-    }),
+  const ofAgents = new Map(
+    await Promise.all(
+      config.agent_list.map(async ({ workspace }) => {
+        const path = join(await realTarget(workspace).catch(() => workspace), "skills");
+        return [workspace, await skillLayers(path, setup)] as const;
+      }),
+    ),
   );
   function under(config: Config): Toolboxes {
     const options = { config, env, userAgent: USER_AGENT, remote, own, skills: shared.flat(), sandbox, sessions };
     const toolbox = (trust: Trust, more?: Partial<ToolboxOptions>) => toolboxFor({ ...options, trust, ...more });
     const exec = { ...config.tools.exec, timeout_seconds: config.tools.cron.exec_timeout_minutes * 60 };
+    // Made on first use, since most gateways never run an agent in the playground.
+    const desks = new Map<string, Toolbox>();
     return {
       member: toolbox("member"),
       guest: toolbox("guest"),
       job: toolbox("member", { config: { ...config, tools: { ...config.tools, exec } }, remote: false }),
-      desks: new Map(
-        ofAgents.map(([workspace, layers]) => [
-          workspace,
-          toolbox("member", { skills: [...options.skills, ...layers] }),
-        ]),
-      ),
+      desk(workspace) {
+        const layers = ofAgents.get(workspace);
+        if (layers && !desks.has(workspace))
+          desks.set(workspace, toolbox("member", { skills: [...options.skills, ...layers] }));
+        return desks.get(workspace);
+      },
     };
   }
   async function vacate(folder: string): Promise<void> {

@@ -31,7 +31,7 @@ export interface Toolbox {
 /** By trust, and for a scheduled command, which has a time limit of its own. */
 export interface Toolboxes extends Readonly<Record<Trust | "job", Toolbox>> {
   /** By the agent's workspace, a member's in the playground. It works in another folder, and so is opened that one's skills. */
-  desks: ReadonlyMap<string, Toolbox>;
+  desk(workspace: string): Toolbox | undefined;
 }
 
 /** Whom tools are wanted for. */

@@ -105,10 +105,11 @@ export class Equipment {
     const offer = this.#served(mcpServers, listed, switchedOff, MAX_SHOWN - kit.tools.length);
     kit.tools.push(...offer.tools);
     kit.withheld.push(...offer.withheld);
-    const present = [...kit.tools, ...kit.withheld].map(({ name }) => name);
-    // Some are there only in the playground.
-    const known = [...present, ...TOOL_SETS.flatMap(({ names }) => names)];
-    this.#checkNames("tools", allowed, known);
+    if (allowed) {
+      const present = [...kit.tools, ...kit.withheld].map(({ name }) => name);
+      // Some are there only in the playground.
+      this.#checkNames("tools", allowed, [...present, ...TOOL_SETS.flatMap(({ names }) => names)]);
+    }
     this.#checkNames(
       "mcpServers",
       mcpServers,
@@ -136,7 +137,7 @@ export class Equipment {
 
   async #toolbox(need: Need): Promise<Toolbox> {
     const builtIn =
-      (need.desk && need.trust === "member" && this.toolboxes.desks.get(need.workspace)) || this.toolboxes[need.trust];
+      (need.desk && need.trust === "member" && this.toolboxes.desk(need.workspace)) || this.toolboxes[need.trust];
     const all = [builtIn, ...(await Promise.all(this.supplies.map((supply) => supply(need))))];
     return { tools: all.flatMap(({ tools }) => tools), withheld: all.flatMap(({ withheld }) => withheld) };
   }
