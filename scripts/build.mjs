@@ -16,6 +16,8 @@ const ownZodForSdk = {
   },
 };
 
+const forNode = { bundle: true, format: "esm", platform: "node", target: "node20", logLevel: "warning" };
+
 const banner = {
   js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
 };
@@ -24,14 +26,11 @@ await rm("dist", { recursive: true, force: true });
 await writePrices("dist/prices");
 await writeConsole("dist/console");
 await build({
+  ...forNode,
   entryPoints: { picoclaw: "src/cli/main.ts" },
   outdir: "dist",
-  bundle: true,
   // Each dynamic import becomes a chunk, so a feature that is off is never parsed.
   splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
   minify: true,
   // node-fetch, under grammY, recognises an AbortSignal by its class name.
   keepNames: true,
@@ -40,32 +39,23 @@ await build({
   plugins: [ownZodForSdk],
   external: ["@photostructure/sqlite"],
   banner,
-  logLevel: "warning",
 });
 
 // Apart, since the code that it shares would cut the gateway's start into more chunks.
 await build({
+  ...forNode,
   entryPoints: { ocdb: "src/cli/ocdb/main.ts" },
   outdir: "dist",
-  bundle: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
   minify: true,
   banner,
-  logLevel: "warning",
 });
 
 // The thread that a plugin runs in. Nothing of QuickJS is in the gateway's own bundle.
 await build({
+  ...forNode,
   entryPoints: { worker: "src/plugins/sandbox/worker.ts" },
   outdir: "dist/plugins",
-  bundle: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
   minify: true,
-  logLevel: "warning",
 });
 await cp(
   createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm"),
@@ -75,13 +65,9 @@ await cp("examples/plugins", "dist/plugins/examples", { recursive: true });
 
 // A file of its own, unminified, since other people's programs import it and step through it.
 await build({
+  ...forNode,
   entryPoints: { client: "src/client/index.ts" },
   outdir: "dist",
-  bundle: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  logLevel: "warning",
 });
 const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
 execFileSync(process.execPath, [tsc, "--project", "src/client"], { stdio: "inherit" });

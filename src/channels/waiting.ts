@@ -30,7 +30,7 @@ export async function within<Result>(
 }
 
 /** Waits for `work`, but no longer than `ms`. The work goes on. */
-export async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
+export async function atMost(ms: number, work: Promise<unknown> | undefined): Promise<void> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise((resolve) => {
     timer = setTimeout(resolve, ms);

@@ -24,7 +24,7 @@ export function query(values: Record<string, string | number | undefined>): URLS
 
 interface Options {
   /** POST if there is a body, and else GET. */
-  method?: "PUT" | "PATCH" | "DELETE";
+  method?: "PATCH" | "DELETE";
   /** A `Blob` goes as it is, and anything else as JSON. */
   body?: object;
   signal?: AbortSignal;

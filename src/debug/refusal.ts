@@ -8,6 +8,12 @@ export class Refusal extends Error {
   }
 }
 
+/** For input that a schema has found fault with. It names the first faults and their places, after `lead`. */
+export function refusalOf(issues: readonly { path: readonly PropertyKey[]; message: string }[], lead = ""): Refusal {
+  const faults = issues.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
+  return new Refusal("invalid", `${lead}${faults.slice(0, 5).join("; ")}.`);
+}
+
 /** The one of `found` that a prefix stands for. */
 export function theOne<Found>(
   noun: string,

@@ -3,7 +3,7 @@ import type { Bus } from "../bus/bus.ts";
 import type { ForkRequest, RunRequest } from "../client/types.ts";
 import type { Controls } from "../debug/controls.ts";
 import type { LiveFeed } from "../debug/live.ts";
-import { keyHolder, OPERATOR } from "../run/principal.ts";
+import { OPERATOR, principalOfKey } from "../run/principal.ts";
 import type { InboxText } from "../store/inbox.ts";
 import type { StoredRun } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
@@ -39,7 +39,7 @@ export function controlsOf({ roster, store, bus, masker, feed, channel }: Parts)
       const conversation = await store.inbox.accept({
         ...{ bot: channel, messageId, receivedAt: Date.now(), conversationKey: `api:${messageId}` },
         agentId,
-        principal: key ? keyHolder(key) : OPERATOR,
+        principal: principalOfKey(key),
         replyTo: { channel, chat: key ?? OPERATOR.id },
         body: { ...body, senderName: key ?? OPERATOR.id },
       });

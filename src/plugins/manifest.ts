@@ -1,6 +1,6 @@
 import { en } from "zod/locales";
 import * as z from "zod/mini";
-import { Refusal } from "../debug/refusal.ts";
+import { refusalOf } from "../debug/refusal.ts";
 import { mapLeaves } from "../text/json.ts";
 import { DEFAULT_SECONDS, MAX_SECONDS } from "./limits.ts";
 
@@ -75,6 +75,5 @@ export function checked<Value>(schema: z.ZodMiniType<Value>, given: unknown, wha
   const plain = mapLeaves(given, (leaf) => (typeof leaf === "string" ? leaf.toWellFormed() : leaf));
   const { data, error } = schema.safeParse(plain, { error: en().localeError });
   if (!error) return data;
-  const faults = error.issues.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
-  throw new Refusal("invalid", `${what} is not valid: ${faults.slice(0, 5).join("; ")}.`);
+  throw refusalOf(error.issues, `${what} is not valid: `);
 }

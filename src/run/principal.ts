@@ -32,8 +32,9 @@ export const OPERATOR: Principal = { id: "operator", trust: "member" };
 
 const KEY = "key:";
 
-/** Whoever holds a named key of the debug service. */
-export const keyHolder = (name: string): Principal => ({ id: KEY + name, trust: "member" });
+/** Whoever calls the debug service: the holder of the named key, or without one the operator. */
+export const principalOfKey = (name: string | undefined): Principal =>
+  name ? { id: KEY + name, trust: "member" } : OPERATOR;
 
 export const keyOf = ({ id }: Principal): string | undefined => (id.startsWith(KEY) ? id.slice(KEY.length) : undefined);
 

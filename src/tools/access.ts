@@ -100,3 +100,6 @@ const patternFor = (folder: string): RegExp => new RegExp(`^${join(folder, "/").
 
 /** For what the gateway itself saves in a run's folder, where commands may be at work. */
 export const INSIDE_ROOT = accessUnder({ exceptions: [], shared: [] });
+
+/** For a run's folder alone, whatever the operator has opened to the file tools, and without the gateway's own files. */
+export const insideRootBut = (closed: PrivateFiles): Access => accessUnder({ exceptions: [], closed, shared: [] });

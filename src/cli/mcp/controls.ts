@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { atMost } from "../../channels/waiting.ts";
 import type { McpServer } from "../../client/mcp.ts";
 import type { Config } from "../../config/schema.ts";
 import type { McpServerConfig } from "../../config/tools.ts";
@@ -12,10 +12,6 @@ import { startServers } from "./source.ts";
 
 /** Long enough for most answers to tell how the attempt went. A slower one goes on, and shows as connecting. */
 const ATTEMPT_WAIT_MS = 3000;
-
-async function briefly(attempt: Promise<unknown> | undefined): Promise<void> {
-  await Promise.race([attempt, sleep(ATTEMPT_WAIT_MS, undefined, { ref: false })]);
-}
 
 function withServer(config: Config, added: McpServerConfig): Config {
   const { tools, mcp_servers } = config;
@@ -61,14 +57,14 @@ export function mcpControls(assembled: Assembled, amend: Amend): McpControls {
           };
         },
       }));
-      await briefly(running(server.name)?.tried);
+      await atMost(ATTEMPT_WAIT_MS, running(server.name)?.tried);
     },
 
     async reconnect(name) {
       refuseUnknown(name);
       const server = running(name);
       if (!server) throw new Refusal("impossible", `${name} is off. Enable it in the config, and restart the gateway.`);
-      await briefly(server.reconnect());
+      await atMost(ATTEMPT_WAIT_MS, server.reconnect());
     },
 
     remove: (name) =>

@@ -2,7 +2,7 @@ import { pluginFolder } from "../../plugins/folder.ts";
 import type { Surroundings } from "../../plugins/host.ts";
 import { Shelf } from "../../plugins/shelf.ts";
 import { pluginToolbox } from "../../plugins/tools.ts";
-import { accessUnder } from "../../tools/access.ts";
+import { insideRootBut } from "../../tools/access.ts";
 import type { PrivateFiles } from "../../tools/private-files.ts";
 import type { Toolbox } from "../../tools/toolbox.ts";
 import { webOptionsOf } from "../../tools/web/options.ts";
@@ -14,7 +14,7 @@ export const shelfOf = ({ home }: Setup): Shelf => new Shelf(pluginFolder(home))
 /** What the operator has opened to the file tools, such as `allow_read_paths`, is not opened to plugins. */
 export function surroundingsOf({ config }: Setup, own: PrivateFiles): Surroundings {
   return {
-    disk: accessUnder({ exceptions: [], closed: own, shared: [] }),
+    disk: insideRootBut(own),
     web: webOptionsOf(config, USER_AGENT),
   };
 }

@@ -1,7 +1,7 @@
 import { ROLES } from "../../models/roles.ts";
 import type { Models, Role } from "../../run/model.ts";
 import type { Tool } from "../../run/tool.ts";
-import { accessUnder } from "../../tools/access.ts";
+import { insideRootBut } from "../../tools/access.ts";
 import type { NoteRules } from "../../tools/memory/notes.ts";
 import type { PrivateFiles } from "../../tools/private-files.ts";
 import { generateImageTool, memorySearchTool, ocrTool } from "../../tools/roles/tools.ts";
@@ -17,7 +17,7 @@ interface Parts {
 
 /** What these tools read goes to another company, so nothing that the operator has opened outside a folder counts. */
 export const rulesOf = ({ masker }: Setup, own: PrivateFiles): NoteRules => ({
-  access: accessUnder({ exceptions: [], closed: own, shared: [] }),
+  access: insideRootBut(own),
   desks: own.desks,
   mask: (text) => masker.prose(text),
 });

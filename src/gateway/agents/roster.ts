@@ -10,7 +10,7 @@ import { Agent, type AgentParts } from "./agent.ts";
 import { Equipment } from "./equipment.ts";
 import { labAgent } from "./lab.ts";
 
-export interface RosterParts {
+interface RosterParts {
   config: Config;
   models: Models;
   store: Store;

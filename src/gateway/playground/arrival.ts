@@ -1,6 +1,6 @@
 import type { Conversation, Side } from "../../client/playground-types.ts";
 import type { InboundFile } from "../../run/messages.ts";
-import { keyHolder, OPERATOR } from "../../run/principal.ts";
+import { OPERATOR, principalOfKey } from "../../run/principal.ts";
 import type { Arrival } from "../../store/inbox.ts";
 import { botOf, imageRef, keyOf, placeOf } from "../../store/transcripts.ts";
 import type { Roster } from "../agents/roster.ts";
@@ -25,7 +25,7 @@ export function arrivalOf(
   return {
     ...{ conversationKey: keyOf(id, side), bot: botOf(side), replyTo: placeOf(id, side) },
     ...{ agentId, messageId, receivedAt: Date.now() },
-    principal: key ? keyHolder(key) : OPERATOR,
+    principal: principalOfKey(key),
     body: {
       text,
       senderName: key ?? OPERATOR.id,

@@ -3,7 +3,7 @@ import type { RequestControls } from "../../debug/controls.ts";
 import { Refusal } from "../../debug/refusal.ts";
 import { callsIn } from "../../debug/steps.ts";
 import { argumentsOf, listOr } from "../../run/messages.ts";
-import { keyHolder, OPERATOR, PLAYGROUND } from "../../run/principal.ts";
+import { OPERATOR, PLAYGROUND, principalOfKey } from "../../run/principal.ts";
 import type { Request } from "../../store/playground-requests.ts";
 import { placeOf } from "../../store/transcripts.ts";
 import { argumentsForReview } from "../approval-texts.ts";
@@ -37,7 +37,7 @@ export function requestsOf({ store, playgrounds, bus, masker, news, get }: DeskP
     how: Resolution,
     key?: string,
   ): Promise<number | undefined> {
-    const principal = key ? keyHolder(key) : OPERATOR;
+    const principal = principalOfKey(key);
     if (kind === "approval" && "approve" in how)
       return store.approvals.decide(PLAYGROUND, {
         callId,

@@ -3,7 +3,7 @@ import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { en } from "zod/locales";
-import { Refusal } from "../../debug/refusal.ts";
+import { Refusal, refusalOf } from "../../debug/refusal.ts";
 import { formatSize } from "../../text/amounts.ts";
 import { messageOf } from "../../text/errors.ts";
 import { mapLeaves, parsedJson } from "../../text/json.ts";
@@ -45,8 +45,7 @@ async function inputOf(route: Route, { req, env }: Context<Env>): Promise<unknow
   if (given === undefined) throw new Refusal("invalid", "The body is not JSON.");
   const { data, error } = input.safeParse(given, { error: en().localeError });
   if (!error) return data;
-  const faults = error.issues.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
-  throw new Refusal("invalid", `${faults.slice(0, 5).join("; ")}.`);
+  throw refusalOf(error.issues);
 }
 
 export function debugApp(parts: DebugParts): RequestListener {

@@ -2,9 +2,9 @@ import * as z from "zod/mini";
 import type * as Api from "../../client/desk-types.ts";
 import { MAX_FILE_BYTES } from "../../client/limits.ts";
 import type { DebugParts } from "./parts.ts";
-import { DONE, done, ONE } from "./playground-routes.ts";
+import { ONE } from "./playground-routes.ts";
 import { side } from "./playground-schemas.ts";
-import { type Route, route } from "./route.ts";
+import { DONE, done, type Route, route } from "./route.ts";
 import { type Of, words } from "./schemas.ts";
 
 const [text, number, flag] = [z.string(), z.number(), z.boolean()];

@@ -3,15 +3,12 @@ import { MAX_QUESTION_IMAGE_BYTES } from "../../client/limits.ts";
 import { eventStream } from "./events.ts";
 import type { DebugParts } from "./parts.ts";
 import * as schemas from "./playground-schemas.ts";
-import { type Route, route } from "./route.ts";
+import { DONE, done, type Route, route } from "./route.ts";
 import { words } from "./schemas.ts";
 
 const ALL = "/api/playground/conversations";
 export const ONE = `${ALL}/:conversation`;
 const EXCHANGE = `${ONE}/exchanges/:exchange`;
-
-export const done = z.object({ ok: z.literal(true) });
-export const DONE = { ok: true } as const;
 
 const ofConversation = z.object({ conversation: schemas.Conversation });
 const ofExchange = z.object({ exchange: schemas.Exchange });

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Plugin, PluginChanges, PluginFiles } from "../../client/plugins.ts";
-import { type Route, route } from "./route.ts";
+import { DONE, done, type Route, route } from "./route.ts";
 
 export interface Plugins {
   list(): Promise<Plugin[]>;
@@ -57,8 +57,8 @@ export function pluginRoutes(plugins: Plugins): Route[] {
     route({
       ...{ method: "delete", path: ONE, operation: "removePlugin", scope: "admin" },
       summary: "Delete a plugin and its grant",
-      answer: z.object({ ok: z.literal(true) }),
-      handle: ({ param }) => plugins.remove(param("plugin")).then(() => ({ ok: true }) as const),
+      answer: done,
+      handle: ({ param }) => plugins.remove(param("plugin")).then(() => DONE),
     }),
   ];
 }

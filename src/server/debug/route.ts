@@ -1,11 +1,11 @@
 import type { Context } from "hono";
-import type * as z from "zod/mini";
+import * as z from "zod/mini";
 import type { KeyScope } from "../../store/keys.ts";
 import type { Caller } from "./guards.ts";
 
 /** One entry serves a route, checks its input, and describes it. */
 export interface Route<Input = unknown, Answer = unknown> {
-  method: "get" | "post" | "put" | "patch" | "delete";
+  method: "get" | "post" | "patch" | "delete";
   /** With `:name` for a parameter. */
   path: string;
   operation: string;
@@ -33,3 +33,7 @@ export const route = <Input, Answer>(definition: Route<Input, Answer>): Route =>
 
 export const readsQuery = ({ method, takes }: Route): boolean =>
   method === "get" || method === "delete" || Boolean(takes);
+
+/** The answer of a route that has nothing more to tell. */
+export const done = z.object({ ok: z.literal(true) });
+export const DONE = { ok: true } as const;
