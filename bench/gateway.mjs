@@ -22,7 +22,7 @@ export function inStore(home, work) {
   }
 }
 
-async function freePorts(count) {
+export async function freePorts(count) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
   await Promise.all(servers.map((server) => once(server, "listening")));
   const ports = servers.map((server) => server.address().port);
@@ -31,7 +31,7 @@ async function freePorts(count) {
 }
 
 /** One conversation over the pico channel. `say` resolves when the turn has ended. */
-async function converse(port, session) {
+export async function converse(port, session) {
   const socket = new WebSocket(`ws://127.0.0.1:${port}/pico/ws?session_id=${session}`, [`token.${TOKEN}`]);
   await once(socket, "open");
   return {
@@ -47,44 +47,52 @@ async function converse(port, session) {
   };
 }
 
-/** Runs `work` while the built gateway serves `home`. */
-export async function withGateway(home, model, defaults, work) {
-  const [port, debugPort] = await freePorts(2);
+export function configure(home, model, defaults, more) {
+  const entry = { model_name: "bench", model: "openai/bench", api_base: model.url, api_keys: [TOKEN] };
   const config = {
     version: 3,
     agents: { defaults: { model_name: "bench", ...defaults } },
-    model_list: [
-      {
-        model_name: "bench",
-        model: "openai/bench",
-        api_base: model.url,
-        api_keys: [TOKEN],
-        price: { input: 1, output: 4 },
-      },
-    ],
+    model_list: [{ ...entry, price: { input: 1, output: 4 } }],
     channel_list: { pico: { enabled: true, type: "pico", settings: { token: TOKEN } } },
-    gateway: { host: "127.0.0.1", port },
-    debug: { host: "127.0.0.1", port: debugPort, token: TOKEN },
+    gateway: { host: "127.0.0.1" },
+    debug: { host: "127.0.0.1", token: TOKEN },
     tools: { exec: { sandbox: "off" } },
+    ...more,
   };
   mkdirSync(join(home, "workspace"), { recursive: true });
   writeFileSync(join(home, "config.json"), JSON.stringify(config));
-  const child = spawn(process.execPath, [COMMAND, "gateway"], { env: { HOME: home, PICOCLAW_HOME: home } });
+}
+
+/** Starts the built gateway in a home that is configured, on ports of its own. */
+export async function launch(home, ...flags) {
+  const [port, debugPort] = await freePorts(2);
+  const env = { HOME: home, PICOCLAW_HOME: home, PICOCLAW_GATEWAY_PORT: port, PICOCLAW_DEBUG_PORT: debugPort };
+  const child = spawn(process.execPath, [COMMAND, "gateway", ...flags], { env });
   const exited = once(child, "close");
+  await new Promise((resolve, reject) => {
+    let output = "";
+    const heard = (text) => {
+      output += text;
+      if (output.includes("✓ Gateway started")) resolve();
+    };
+    for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", heard);
+    exited.then(() => reject(new Error(`The gateway did not start:\n${output}`)));
+  });
+  function stop(signal = "SIGTERM") {
+    child.kill(signal);
+    return exited;
+  }
+  return { pid: child.pid, port, debugPort, stop };
+}
+
+/** Runs `work` while the built gateway serves `home`. */
+export async function withGateway(home, model, defaults, work) {
+  configure(home, model, defaults);
+  const { port, debugPort, stop } = await launch(home);
   try {
-    await new Promise((resolve, reject) => {
-      let output = "";
-      const heard = (text) => {
-        output += text;
-        if (output.includes("✓ Gateway started")) resolve();
-      };
-      for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", heard);
-      exited.then(() => reject(new Error(`The gateway did not start:\n${output}`)));
-    });
     const client = new OcdtClient({ host: "127.0.0.1", port: debugPort, token: TOKEN });
     return await work({ client, converse: (session) => converse(port, session) });
   } finally {
-    child.kill("SIGTERM");
-    await exited;
+    await stop();
   }
 }

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 
 /** Words that repeat nowhere and are the same in every run of the bench, so that nothing is shared by luck. */
 export function wordsFrom(seed) {
@@ -15,13 +16,16 @@ export function wordsFrom(seed) {
 
 /**
  * A chat-completions server on loopback. It calls `read_file` for a question that begins "Read <path>", refuses one
- * that begins "Fail", and otherwise streams `answerWords` words, one to an event.
+ * that begins "Fail", and otherwise streams `answerWords` words, one to an event. It waits `delayMs` first.
  */
 export async function startModel(answerWords) {
   const words = wordsFrom(2);
-  const model = { lastRequest: "", bytesReceived: 0, calls: 0 };
+  const model = { lastRequest: "", bytesReceived: 0, calls: 0, requests: 0, delayMs: 0 };
   const server = createServer(async (request, response) => {
-    model.lastRequest = await text(request);
+    const body = await text(request);
+    model.requests++;
+    if (model.delayMs > 0) await sleep(model.delayMs);
+    model.lastRequest = body;
     model.bytesReceived += Buffer.byteLength(model.lastRequest);
     const { role, content } = JSON.parse(model.lastRequest).messages.at(-1);
     if (role === "user" && content.startsWith("Fail"))

@@ -5,7 +5,7 @@ import { type Run, since, type World } from "./world.ts";
 export async function askModel(run: Run, { models, redact, signal }: World): Promise<void> {
   const { round } = run.state;
   const avoid = spent(run.state, Date.now());
-  const model = models.pick(avoid);
+  const model = await models.pick(avoid);
   if ("until" in model) return run.record({ type: "run.waiting", reason: "pace", until: model.until });
   let started = performance.now();
   const attempt = await model.complete(requestOf(run.state), {

@@ -1,5 +1,18 @@
-import type { Bus, WakeHandler } from "./bus.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Bus, Chore, Topic, WakeHandler } from "./bus.ts";
+import { Listeners, outboundOf } from "./listeners.ts";
 import type { Outbound } from "./messages.ts";
+
+/** Chores go by the wall clock, which runs on while the machine sleeps. The first waits as long, to leave start-up alone. */
+const TICK_MS = 1000;
+
+async function repeat(ms: number, chore: Chore, signal: AbortSignal): Promise<void> {
+  for (let due = 0; await sleep(Math.min(ms, TICK_MS), true, { signal }).catch(() => false); ) {
+    if (ms > TICK_MS && Date.now() < due) continue;
+    due = Date.now() + ms;
+    await chore(signal);
+  }
+}
 
 export class LocalBus implements Bus {
   /** In order of arrival. A conversation that is woken again goes to the back, so a busy one starves nobody. */
@@ -8,7 +21,9 @@ export class LocalBus implements Bus {
   readonly #urgent = new Set<number>();
   readonly #running = new Map<number, { abort: AbortController; done: Promise<void>; again: boolean }>();
   readonly #timers = new Map<number, NodeJS.Timeout>();
-  readonly #subscribers = new Map<string, (message: Outbound) => void>();
+  readonly #listeners = new Listeners();
+  readonly #chores: Promise<void>[] = [];
+  readonly #stopping = new AbortController();
   #worker?: { concurrency: number; handler: WakeHandler };
 
   async wake(conversation: number, at?: number): Promise<void> {
@@ -33,13 +48,18 @@ export class LocalBus implements Bus {
     this.#startReady();
   }
 
+  every(_name: string, ms: number, chore: Chore): void {
+    this.#chores.push(repeat(ms, chore, this.#stopping.signal));
+  }
+
   async stopWorking(graceMs: number): Promise<void> {
     this.#worker = undefined;
+    this.#stopping.abort();
     const running = [...this.#running.values()];
     const timer = setTimeout(() => {
       for (const { abort } of running) abort.abort();
     }, graceMs);
-    await Promise.all(running.map(({ done }) => done));
+    await Promise.all([...running.map(({ done }) => done), ...this.#chores]);
     for (const pending of [timer, ...this.#timers.values()]) clearTimeout(pending);
   }
 
@@ -54,12 +74,26 @@ export class LocalBus implements Bus {
   }
 
   async publish(message: Outbound): Promise<void> {
-    this.#subscribers.get(message.to.channel)?.(message);
+    this.#listeners.tell(outboundOf(message.to.channel), message);
   }
 
-  subscribe(channel: string, receive: (message: Outbound) => void): void {
-    this.#subscribers.set(channel, receive);
+  subscribe(channel: string, receive: (message: Outbound) => void): () => void {
+    return this.#listeners.add(outboundOf(channel), receive);
   }
+
+  async heard(): Promise<void> {}
+
+  topic<Message>(name: string): Topic<Message> {
+    return {
+      tell: (message) => this.#listeners.tell(name, message),
+      listen: (receive) => this.#listeners.add(name, receive),
+    };
+  }
+
+  /** It loses nothing while its process lives. */
+  onGap(): void {}
+
+  async close(): Promise<void> {}
 
   #enqueue(conversation: number): void {
     const running = this.#running.get(conversation);

@@ -44,7 +44,7 @@ export interface ToolFeedback extends Envelope {
   separate: boolean;
   notices: readonly Notice[];
   tail?: Tail;
-  /** Set if the run was read from the store: how many of the notices date from before that, and so may have been sent. */
+  /** Set on all but a run's first: how many of the notices date from before, and so may have been sent by another process. */
   earlier?: number;
   ended?: RunEnded["status"];
   /** The answer has been dealt with, so no draft need be kept for it. */

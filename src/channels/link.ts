@@ -42,7 +42,8 @@ export interface Press {
 }
 
 export type ChannelStatus =
-  | { state: "starting" | "up" }
+  /** `standby`: another process has the connection. */
+  | { state: "starting" | "up" | "standby" }
   /** `failed` will not pass without the operator. */
   | { state: "down" | "failed"; reason: string };
 

@@ -1,14 +1,14 @@
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
-import { LocalBus } from "../bus/local.ts";
+import type { Bus } from "../bus/bus.ts";
 import type { Config } from "../config/schema.ts";
 import { Roster } from "../gateway/agents/roster.ts";
 import type { Attachment } from "../gateway/attachment.ts";
 import { anyCap } from "../gateway/budget.ts";
-import { Gateway } from "../gateway/gateway.ts";
+import { Gateway, type Role } from "../gateway/gateway.ts";
 import type { View } from "../gateway/recorder.ts";
 import type { Model, Models } from "../run/model.ts";
-import { openStore, type Store } from "../store/store.ts";
+import { type Memory, ProcessMemory } from "../store/memory.ts";
+import { type Backend, type Store, storeOn } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
 import type { McpSource } from "../tools/mcp/source.ts";
 import type { ToolSupply } from "../tools/toolbox.ts";
@@ -18,6 +18,7 @@ import { modelsOf } from "./models.ts";
 import { pluginSupply } from "./plugins/supply.ts";
 import { roleSupply } from "./roles/supply.ts";
 import { defaultModel, type Setup } from "./setup.ts";
+import { openBackend } from "./store.ts";
 import type { Telemetry } from "./telemetry.ts";
 import { type Tools, toolsOf } from "./tools.ts";
 import { importOnFirstStart } from "./workspace/import.ts";
@@ -27,8 +28,11 @@ interface Plan {
   model: Model;
   channels: readonly Attachment[];
   remote: boolean;
-  /** Only one process at a time can have a given seat in a home. */
-  seat: { name: string; whenTaken: string };
+  role?: Role;
+  /** Only one process at a time can have a given seat at a store. A cluster's sit in a `crowd`. */
+  seat: { name: string; whenTaken: string; crowd?: boolean };
+  /** The bus, and where text goes if none is stored. */
+  connect(backend: Backend): Promise<{ bus: Bus; memory?: Memory }>;
   views?: readonly View[];
 }
 
@@ -37,7 +41,7 @@ export interface Assembled {
   setup: Setup;
   roster: Roster;
   store: Store;
-  bus: LocalBus;
+  bus: Bus;
   telemetry?: Telemetry;
   vacate: Tools["vacate"];
   /** Absent until a server is enabled. Whatever is here at the end is closed. */
@@ -53,20 +57,30 @@ async function checkPrices(setup: Setup): Promise<void> {
   if (anyCap(setup.config.agents.defaults.max_cost_usd)) await (await import("./unpriced.ts")).warnOfUnpriced(setup);
 }
 
+/** For a gateway that is one process. */
+export function alone({ config }: Setup, bus: Bus): Plan["connect"] {
+  return async () => ({ bus, memory: config.debug.persist_prompt_bodies ? undefined : new ProcessMemory() });
+}
+
 /** Builds a gateway on the home's store, hands it to `use` unstarted, and shuts it down whatever happens. */
 export async function withGateway(
   setup: Setup,
-  { model, channels, remote, seat, views = [] }: Plan,
+  { model, channels, remote, role = "all", seat, connect, views = [] }: Plan,
   use: (gateway: Gateway, assembled: Assembled) => Promise<void>,
 ): Promise<void> {
   const { config, home, env, masker, log } = setup;
   const { persist_prompt_bodies: storesText, trace_retention_days: days } = config.debug;
-  const store = await openStore(join(home, "data"), seat.name, { storesText });
-  if (!store) throw new Error(seat.whenTaken);
+  const backend = await openBackend(setup, seat.name, seat.crowd);
+  if (!backend) throw new Error(seat.whenTaken);
+  const { bus, memory } = await connect(backend).catch(async (error: unknown) => {
+    await storeOn(backend).close();
+    throw error;
+  });
+  const store = storeOn(backend, memory);
   const toClose: { close(): Promise<void> }[] = [];
   try {
     if (!storesText && days === 0 && (await store.retention.hasBodies())) log.for("store").warn(OLDER_TEXT);
-    const models = modelsOf(setup, model);
+    const models = modelsOf(setup, model, bus.peers);
     for (const { id, workspace } of config.agent_list) {
       await mkdir(workspace, { recursive: true }).catch((error: unknown) => {
         const key =
@@ -75,7 +89,7 @@ export async function withGateway(
       });
     }
     await importOnFirstStart(setup, store, remote ? "gateway" : "terminal");
-    const tools = await toolsOf(setup, remote, Object.values(sharedSkills(home, env)));
+    const tools = await toolsOf(setup, remote, Object.values(sharedSkills(home, env)), bus.peers);
     toClose.push(tools);
     const mcp = await mcpOf(setup);
     if (mcp) toClose.push(mcp);
@@ -100,9 +114,9 @@ export async function withGateway(
     const { otlp, metrics } = config.debug;
     const telemetry =
       otlp.endpoint || metrics.enabled ? await (await import("./telemetry.ts")).telemetryOf(setup, remote) : undefined;
-    const bus = new LocalBus();
     const maxParallelTurns = config.agents.defaults.max_parallel_turns;
     const gateway = new Gateway({
+      role,
       roster,
       store,
       bus,
@@ -118,7 +132,7 @@ export async function withGateway(
       ...{ setup, roster, store, bus, telemetry, mcp, vacate: tools.vacate },
       async prepare(changed) {
         const next = { ...assembled.setup, config: changed };
-        const renewed = modelsOf(next, defaultModel(next) ?? model);
+        const renewed = modelsOf(next, defaultModel(next) ?? model, bus.peers);
         const toolboxes = { ...tools.under(changed), own: tools.own };
         const parts = { config: changed, models: renewed, tools: toolboxes, supplies: supplies(next, renewed) };
         await checkPrices(next);
@@ -132,7 +146,7 @@ export async function withGateway(
     await use(gateway, assembled).finally(() => gateway.stop());
   } finally {
     await Promise.allSettled(toClose.map((each) => each.close()));
-    await store.close();
+    await Promise.all([store.close(), bus.close()]);
   }
 }
 

@@ -2,10 +2,9 @@ import { createServer, type RequestListener } from "node:http";
 import { API_CHANNEL, apiChannel } from "../channels/api/channel.ts";
 import type { Channel } from "../channels/channel.ts";
 import { DEBUG_PORT } from "../config/schema.ts";
-import { LiveFeed } from "../debug/live.ts";
 import type { Attachment } from "../gateway/attachment.ts";
 import { Door } from "../gateway/door.ts";
-import type { View } from "../gateway/recorder.ts";
+import { feedOn } from "../gateway/live.ts";
 import { PLAYGROUND } from "../run/principal.ts";
 import { type Listening, listenOn } from "../server/listen.ts";
 import type { Store } from "../store/store.ts";
@@ -17,12 +16,10 @@ import { VERSION } from "./version.ts";
 
 const attached = (channel: Channel): Attachment => ({ channel, allowFrom: [], internal: true });
 
-/** What the gateway is built with, so that the service can watch runs and start them. */
+/** What the gateway is built with, so that the service can start runs. */
 export class DebugService {
   /** Known once the gateway is assembled, which is before any turn. */
   #store?: Store;
-  readonly #feed = new LiveFeed();
-  readonly view: View = this.#feed.view;
   readonly #playground = attached(
     apiChannel(PLAYGROUND, async (ref) => (await (await this.#store?.playgrounds())?.image(ref))?.ref),
   );
@@ -63,7 +60,7 @@ export class DebugService {
       import("./services.ts"),
       store.playgrounds(),
     ]);
-    const feed = this.#feed;
+    const feed = feedOn(bus);
     const attachment = this.#playground;
     const venue = { attachment, door: new Door(attachment, { store, log: log.for("channels"), announce() {} }) };
     return debugApp({

@@ -21,6 +21,7 @@ export async function demoCommand({ stay }: { stay?: boolean }): Promise<void> {
   defaults.tool_feedback.enabled = true;
   setup.config.agent_list = [{ ...setup.config.agent_list[0], workspace: defaults.workspace }];
   setup.config.dispatch = [];
+  setup.config.store.url = undefined;
   setup.config.tools.mcp.enabled = false;
   // Any free port, since the operator's gateway may have the usual one.
   Object.assign(setup.config.debug, { enabled: true, host: "127.0.0.1", port: 0, token: undefined });
@@ -34,9 +35,9 @@ export async function demoCommand({ stay }: { stay?: boolean }): Promise<void> {
     await withTerminalChat(
       scratch,
       model,
-      { session: "demo", interactive: Boolean(process.stdin.isTTY), beside: debug },
+      { session: "demo", interactive: Boolean(process.stdin.isTTY), beside: debug.attachments },
       async ({ gateway, assembled, ask, converse, left }) => {
-        const server = await serveHealth("127.0.0.1", 0, () => gateway.statuses.all);
+        const server = await serveHealth("127.0.0.1", 0, gateway.health);
         const service = await debug.listen(assembled);
         close = () => {
           server.close();

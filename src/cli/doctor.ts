@@ -7,7 +7,7 @@ import { Masker } from "../text/mask.ts";
 import { accessWarnings } from "./channels.ts";
 import { checkChannel } from "./checks/channel.ts";
 import { type Finding, failure, ok, warning } from "./checks/finding.ts";
-import { checkPort, checkSecretFiles, checkStore, checkWorkspace } from "./checks/machine.ts";
+import { checkBus, checkPort, checkSecretFiles, checkStore, checkWorkspace } from "./checks/machine.ts";
 import { checkModel } from "./checks/model.ts";
 import { checkWorkspaceFiles } from "./checks/workspace.ts";
 import { probeServers } from "./mcp/probe.ts";
@@ -60,7 +60,7 @@ async function checkSandbox(setup: Setup): Promise<Finding> {
 }
 
 async function checksOf(setup: Setup): Promise<Check[]> {
-  const { config, path, found, warnings, home } = setup;
+  const { config, path, found, warnings } = setup;
   const search = searchChoiceOf(setup);
   const workspaces = new Set(config.agent_list.map(({ workspace }) => workspace));
   const checks = await Promise.all([
@@ -80,7 +80,8 @@ async function checksOf(setup: Setup): Promise<Check[]> {
     about("sandbox", checkSandbox(setup)),
     ...[...workspaces].map((workspace) => about("workspace", checkWorkspace(workspace))),
     ...config.agent_list.map((agent) => about("workspace", checkWorkspaceFiles(setup, agent))),
-    about("store", checkStore(home)),
+    about("store", checkStore(setup)),
+    about("bus", checkBus(setup)),
     about("port", checkPort(setup)),
     about("secrets", checkSecretFiles(setup)),
   ]);

@@ -31,6 +31,8 @@ const STOP_WAIT = { tries: 50, everyMs: 100 };
 const LEFT =
   "This leaves the config, the files that tools were asked to write (memory/ among them), logs, backups, and what the platform and the model's provider have.";
 
+const LEFT_IN_POSTGRES = "Postgres's write-ahead log, its archives and its replicas may have the text for a while yet.";
+
 function partsOf(flag: string, given: string, example: string): [channel: string, id: string] {
   const [, channel, id] = /^([^:]+):(.+)$/.exec(given.trim()) ?? [];
   if (!channel || !id) throw new Error(`${flag} ${given} lacks its channel or its id. Write it like ${example}.`);
@@ -201,5 +203,6 @@ export async function forgetCommand(flags: Flags): Promise<void> {
     if (json) return printJson({ dryRun, removed: tally }, setup.masker);
     printTally(dryRun ? `Would forget ${name}:` : `✓ Forgot ${name}:`, tally, setup);
     console.log(LEFT);
+    if (setup.config.store.url) console.log(LEFT_IN_POSTGRES);
   });
 }

@@ -1,8 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { LocalBus } from "../bus/local.ts";
 import { host as hostFormat } from "../config/formats.ts";
+import { GATEWAY_PORT } from "../config/schema.ts";
+import type { Role } from "../gateway/gateway.ts";
 import { unconfiguredModel } from "../models/unconfigured.ts";
 import { serveHealth } from "../server/health.ts";
-import { signalled, withGateway } from "./assemble.ts";
+import type { Backend } from "../store/store.ts";
+import { codeOf } from "../text/errors.ts";
+import { alone, signalled, withGateway } from "./assemble.ts";
 import { accessWarnings, attach } from "./channels.ts";
 import { DebugService } from "./debug-service.ts";
 import { defaultModel, noModelError, setUp } from "./setup.ts";
@@ -12,10 +17,14 @@ interface Flags {
   truncate: boolean;
   allowEmpty?: boolean;
   host?: string;
+  role: Role;
 }
 
 /** A platform that is slow to answer must not keep the gateway from starting. */
 const CONNECT_WAIT_MS = 3000;
+
+const SETTINGS_LOCKED =
+  "In a cluster, a change made here would reach only this process. Edit the config, and restart the processes one at a time.";
 
 export async function gatewayCommand(flags: Flags): Promise<void> {
   if (!flags.truncate && !flags.debug)
@@ -27,6 +36,11 @@ export async function gatewayCommand(flags: Flags): Promise<void> {
   // PicoClaw's example config logs at `fatal`, which must not hide that commands are unconfined or a job was left behind.
   const setup = await setUp({ ...flags, starting: true }, process.stdout);
   const { config, home, log } = setup;
+  const { role } = flags;
+  const { redis_url: redis } = config.bus;
+  if (role !== "all" && !redis)
+    throw new Error(`--role ${role} is for a cluster. Set bus.redis_url and store.url, or leave it out.`);
+  if (redis) setup.locked = SETTINGS_LOCKED;
   if (!flags.truncate) log.info("String truncation is globally disabled via 'no-truncate' flag");
   const model = defaultModel(setup) ?? (flags.allowEmpty ? unconfiguredModel : undefined);
   if (!model) throw noModelError(setup);
@@ -34,15 +48,25 @@ export async function gatewayCommand(flags: Flags): Promise<void> {
     log.warn("No default model is configured, so every message will be answered with an error.");
 
   const channels = await Promise.all(config.channels.map((channel) => attach(channel, setup)));
-  const seat = {
-    name: "gateway",
-    whenTaken: `Another gateway is running in ${home}. Stop it, or give this one its own PICOCLAW_HOME.`,
-  };
+  const whenTaken = config.store.url
+    ? "Another gateway is using store.url. Stop it, or set bus.redis_url for all of them, which makes them a cluster."
+    : `Another gateway is running in ${home}. Stop it, or give this one its own PICOCLAW_HOME.`;
   const debug = new DebugService(setup);
-  const plan = { model, channels: [...channels, ...debug.attachments], remote: true, seat, views: [debug.view] };
+  const plan = {
+    ...{ model, role, channels: [...channels, ...debug.attachments], remote: true },
+    seat: { name: "gateway", whenTaken, crowd: Boolean(redis) },
+    connect: redis
+      ? async (backend: Backend) => (await import("./cluster.ts")).joinCluster(redis, backend, setup)
+      : alone(setup, new LocalBus()),
+  };
   await withGateway(setup, plan, async (gateway, assembled) => {
-    const endpoints = channels.flatMap(({ channel }) => channel.endpoint ?? []);
-    const server = await serveHealth(config.gateway.host, config.gateway.port, () => gateway.statuses.all, endpoints);
+    const endpoints = role === "worker" ? [] : channels.flatMap(({ channel }) => channel.endpoint ?? []);
+    const { host, port } = config.gateway;
+    const server = await serveHealth(host, port, gateway.health, endpoints).catch((error: Error) => {
+      // A cluster's processes may share a machine and a config. Nobody has asked for this port, and no client needs it.
+      if (!redis || port !== GATEWAY_PORT || endpoints.length > 0 || codeOf(error.cause) !== "EADDRINUSE") throw error;
+      return serveHealth(host, 0, gateway.health);
+    });
     const debugServer = await debug.listen(assembled);
     for (const warning of accessWarnings(setup)) log.warn(warning);
     log.setLevel(config.gateway.log_level);

@@ -28,6 +28,11 @@ program
   .option("-T, --no-truncate", "keep strings whole in DEBUG entries (needs -d)")
   .option("-E, --allow-empty", "start although no default model is configured")
   .option("--host <host>", "override gateway.host for this run")
+  .addOption(
+    new Option("--role <role>", "what this process does in a cluster")
+      .choices(["all", "channels", "worker"])
+      .default("all"),
+  )
   .action(async (flags) => (await import("./gateway.ts")).gatewayCommand(flags));
 
 program
@@ -130,6 +135,20 @@ program
   .option("-y, --yes", "do not ask first")
   .option("--json", "print JSON")
   .action(async (flags) => (await import("./forget.ts")).forgetCommand(flags));
+
+const store = program.command("store").description("back up the store, or move it to Postgres");
+
+store
+  .command("backup <file>")
+  .description("write the whole store to a new SQLite file, while it is in use")
+  .option("--json", "print JSON")
+  .action(async (file, flags) => (await import("./store-commands.ts")).backupCommand(file, flags));
+
+store
+  .command("copy")
+  .description("copy this home's SQLite store into the empty Postgres database of store.url")
+  .option("--json", "print JSON")
+  .action(async (flags) => (await import("./store-commands.ts")).copyCommand(flags));
 
 const keys = program.command("keys").description("manage the debug service's named keys");
 

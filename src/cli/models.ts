@@ -8,6 +8,7 @@ import { modelAt } from "../models/protocols.ts";
 import { ROLES, takesNoChats } from "../models/roles.ts";
 import { transcriber } from "../models/transcriber.ts";
 import type { Model, Models, Role } from "../run/model.ts";
+import type { Peers } from "../run/peers.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Setup } from "./setup.ts";
 import { USER_AGENT } from "./version.ts";
@@ -15,7 +16,7 @@ import { USER_AGENT } from "./version.ts";
 type Pools = (name: string, standsInFor?: string) => Pool;
 
 /** Makes each name's routes once, since they hold its cooldowns. Throws if the name cannot be used. */
-function poolsOf({ config, env }: Setup, usual: Model): Pools {
+function poolsOf({ config, env }: Setup, usual: Model, peers?: Peers): Pools {
   const pools = new Map<string, Pool>();
   const listed = new Set(config.model_list.map(({ model_name }) => model_name));
   pools.set(labModel.ref.name, [new Route(labModel, new Allowance(0))]);
@@ -24,7 +25,8 @@ function poolsOf({ config, env }: Setup, usual: Model): Pools {
   function make(name: string, standsInFor?: string): Pool {
     const allowances = new Map<number, Allowance>();
     return endpointsOf(name, config, env, USER_AGENT, standsInFor).map((endpoint) => {
-      const allowance = allowances.get(endpoint.entry) ?? new Allowance(endpoint.rpm);
+      const shared = peers && { peers, name: `${name}:${endpoint.entry}` };
+      const allowance = allowances.get(endpoint.entry) ?? new Allowance(endpoint.rpm, shared);
       allowances.set(endpoint.entry, allowance);
       return new Route(modelAt(endpoint), allowance);
     });
@@ -37,9 +39,9 @@ function poolsOf({ config, env }: Setup, usual: Model): Pools {
   };
 }
 
-export function modelsOf(setup: Setup, usual: Model): Models {
+export function modelsOf(setup: Setup, usual: Model, peers?: Peers): Models {
   const { config, env, log, modelFixed } = setup;
-  const poolOf = poolsOf(setup, usual);
+  const poolOf = poolsOf(setup, usual, peers);
   const reported = new Set<string>();
   // A model that only helps out is no reason to leave every chat unanswered.
   function unlessBroken<Helper>(role: string, name: string, make: () => Helper): Helper | undefined {

@@ -1,12 +1,12 @@
 import { hash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
+import { LocalBus } from "../bus/local.ts";
 import { TerminalChannel } from "../channels/terminal/channel.ts";
 import type { Attachment } from "../gateway/attachment.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import type { View } from "../gateway/recorder.ts";
 import type { Model } from "../run/model.ts";
-import { type Assembled, signalled, withGateway } from "./assemble.ts";
+import { type Assembled, alone, signalled, withGateway } from "./assemble.ts";
 import type { Setup } from "./setup.ts";
 import { type Extent, TerminalRuns } from "./terminal-runs.ts";
 
@@ -27,7 +27,7 @@ interface Options {
   session: string;
   interactive: boolean;
   /** Further channels of the same gateway. */
-  beside?: { attachments: readonly Attachment[]; view: View };
+  beside?: readonly Attachment[];
 }
 
 /** The terminal as one more channel of a gateway, shared by `agent` and `demo`. */
@@ -47,19 +47,21 @@ export async function withTerminalChat(
   };
   const typing = interactive && stdin.isTTY;
   const runs = new TerminalRuns(channel.name);
+  // Even beside a cluster: no worker has this terminal.
+  const bus = new LocalBus();
 
   const attachment = { channel, allowFrom: ["operator"], chat, unattended: !interactive };
   await withGateway(
     setup,
     {
       model,
-      channels: [attachment, ...(beside?.attachments ?? [])],
+      channels: [attachment, ...(beside ?? [])],
       remote: false,
       seat,
-      views: beside ? [runs.view, beside.view] : [runs.view],
+      connect: alone(setup, bus),
+      views: [runs.view],
     },
     async (gateway, assembled) => {
-      const { bus } = assembled;
       const leave = new AbortController();
       let asking = false;
       // Ctrl+C stops the turn if there is one, and otherwise leaves.

@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import type { Config } from "../config/schema.ts";
+import type { Peers } from "../run/peers.ts";
 import type { Trust } from "../run/principal.ts";
 import { Sessions } from "../tools/exec/sessions.ts";
 import { isWithin, realTarget } from "../tools/fence.ts";
@@ -56,7 +57,7 @@ async function skillLayers(path: string, { config }: Setup): Promise<Layer[]> {
 }
 
 /** `skills` are the folders outside workspaces that hold skills, which members may read. */
-export async function toolsOf(setup: Setup, remote: boolean, skills: readonly string[]): Promise<Tools> {
+export async function toolsOf(setup: Setup, remote: boolean, skills: readonly string[], peers?: Peers): Promise<Tools> {
   const { config, env } = setup;
   const [own, sandbox, shared] = await Promise.all([
     privateFilesOf(setup),
@@ -64,7 +65,7 @@ export async function toolsOf(setup: Setup, remote: boolean, skills: readonly st
     Promise.all(skills.map((folder) => skillLayers(resolve(folder), setup))),
   ]);
   announce(setup, remote, sandbox);
-  const sessions = new Sessions(setup.masker);
+  const sessions = new Sessions(setup.masker, peers);
   const ofAgents = new Map(
     await Promise.all(
       config.agent_list.map(async ({ workspace }) => {

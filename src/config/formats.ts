@@ -82,6 +82,14 @@ export const proxyUrl = textFormat("an http, https or socks5 URL", (given) =>
   /^(https?|socks5h?):\/\//i.test(given) && URL.canParse(given) ? given : undefined,
 );
 
+const serverUrl = (allowed: string, scheme: RegExp): Format<string> =>
+  textFormat(`${allowed}, with any special character of its password percent-encoded`, (given) =>
+    scheme.test(given) && URL.canParse(given) ? given : undefined,
+  );
+
+export const redisUrl = serverUrl("a redis:// or rediss:// URL", /^rediss?:\/\/[^/]+(\/\d*)?(\?|$)/);
+export const postgresUrl = serverUrl("a postgres:// URL", /^postgres(ql)?:\/\//);
+
 export const origin = textFormat("an origin such as https://example.com, or *", (given) => {
   if (given === "*") return given;
   // Browser extensions and desktop shells have schemes of their own.

@@ -83,7 +83,7 @@ export async function loadConfig(
     source: "PERSIST_PROMPT_BODIES",
     values: { debug: { persist_prompt_bodies: env.PERSIST_PROMPT_BODIES } },
   };
-  const { agents, gateway, tools, heartbeat, session, voice, debug } = reader.read(rootSchema, {
+  const { agents, gateway, tools, heartbeat, session, voice, debug, bus, store } = reader.read(rootSchema, {
     at: "",
     envPrefix: ENV_PREFIX,
     files: [file, searchKeys(security), plainVariables],
@@ -95,12 +95,14 @@ export async function loadConfig(
   const model_list = readModels(reader, file, security);
   const allChannels = readChannels(reader, file, security);
   const config = {
-    ...{ agents, gateway, tools, heartbeat, session, voice, debug, agent_list },
+    ...{ agents, gateway, tools, heartbeat, session, voice, debug, bus, store, agent_list },
     dispatch,
     model_list,
     channels: allChannels.filter(({ enabled }) => enabled),
     mcp_servers: readMcpServers(reader, file, security),
   };
+  if (reader.errors.length === 0 && bus.redis_url && !store.url)
+    reader.errors.push("bus.redis_url is set without store.url. A cluster's processes must share a Postgres too.");
   if (reader.errors.length > 0) throw new Error(["The configuration is not valid:", ...reader.errors].join("\n  "));
 
   const effective = reader.effective.map((entry) =>

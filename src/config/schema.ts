@@ -14,7 +14,9 @@ import {
   number,
   object,
   oneOf,
+  postgresUrl,
   proxyUrl,
+  redisUrl,
   text,
   token,
   url,
@@ -24,13 +26,15 @@ import { type McpServerConfig, toolsSchema } from "./tools.ts";
 
 export const REQUEST_TIMEOUT_SECONDS = 120;
 
+export const GATEWAY_PORT = 18790;
+
 export const DEBUG_PORT = 7887;
 
 export const rootSchema = {
   agents: { defaults: agentDefaults, dispatch: inert("rules"), ...inert("list") },
   gateway: {
     host: setting(host, "localhost", "Where `/health`, `/ready` and `/pico` listen."),
-    port: setting(integer({ min: 1, max: 65535 }), 18790, "Their port."),
+    port: setting(integer({ min: 1, max: 65535 }), GATEWAY_PORT, "Their port."),
     log_level: setting(oneOf(LOG_LEVELS, { warning: "warn" }), "warn", "The least level that is logged.", {
       env: "PICOCLAW_LOG_LEVEL",
     }),
@@ -88,7 +92,19 @@ export const rootSchema = {
     echo_transcription: setting(boolean, false, "Show the chat what was heard."),
     ...lacking("tts_model_name", "elevenlabs_api_key"),
   },
-  ...lacking("isolation", "evolution", "events", "hooks", "devices", "bus", "store"),
+  bus: {
+    redis_url: optional(redisUrl, "The Redis of a [cluster](cluster.md), which needs `store.url` too.", {
+      secret: true,
+      defaultText: "in-process",
+    }),
+  },
+  store: {
+    url: optional(postgresUrl, "A Postgres database to hold the store.", {
+      secret: true,
+      defaultText: "SQLite, in `<home>/data`",
+    }),
+  },
+  ...lacking("isolation", "evolution", "events", "hooks", "devices"),
   ...inert("version", "build_info", "model_list", "channel_list"),
 } satisfies Schema;
 
@@ -134,7 +150,7 @@ export const channelEnvPrefix = (type: string): string => `${ENV_PREFIX}CHANNELS
 export type ModelConfig = Values<typeof modelSchema>;
 export type Config = Pick<
   Values<typeof rootSchema>,
-  "agents" | "gateway" | "tools" | "heartbeat" | "session" | "voice" | "debug"
+  "agents" | "gateway" | "tools" | "heartbeat" | "session" | "voice" | "debug" | "bus" | "store"
 > & {
   model_list: ModelConfig[];
   /** The enabled ones. */

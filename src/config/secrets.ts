@@ -80,8 +80,9 @@ function isCredential(name: string, value: string): boolean {
 
 function secretsInUrl(text: string): string[] {
   if (!URL.canParse(text)) return [];
-  const { username, password, searchParams } = new URL(text);
-  const login = password || username;
+  const { protocol, username, password, searchParams } = new URL(text);
+  // A web address may have a token in the name's place. A database's user is just a name, such as `postgres`.
+  const login = password || (/^(postgres|redis)/.test(protocol) ? "" : username);
   const parameters = [...searchParams].flatMap(([name, value]) => (isCredential(name, value) ? [value] : []));
   return login ? [login, percentDecoded(login), ...parameters] : parameters;
 }

@@ -1,43 +1,40 @@
+import type { PlaygroundEvent } from "../client/playground-types.ts";
+import type { LiveEvent } from "../client/types.ts";
+import type { Cause } from "../run/causes.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
+import { statusAfter } from "../store/run-index.ts";
 
-type Start = EventOf<"run.started">;
-
-export interface LiveListener {
-  saw(run: string, position: number, event: RunEvent, start: Start): void;
-  /** `text` gives the reply so far. */
-  writing?(run: string, text: () => string, start: Start): void;
+/** What set a run going. */
+export interface Origin {
+  channel: string;
+  chat: string;
+  cause: Cause["kind"];
+  messageId: string;
+  fork: boolean;
 }
 
-interface RunWatcher {
-  saw(event: RunEvent): void;
-  writing(text: () => string): void;
-}
+export type Live =
+  | { kind: "event"; origin: Origin; event: LiveEvent }
+  /** The masked text so far of a reply that a playground shows. */
+  | { kind: "draft"; origin: Origin; runId: string; text: string }
+  /** A change that a person has made there. */
+  | { kind: "playground"; event: PlaygroundEvent };
 
-/** Passes each event that this process records to whoever is listening. */
-export class LiveFeed {
-  readonly #listeners = new Set<LiveListener>();
-
-  readonly view = (run: string, past: readonly RunEvent[]): RunWatcher => {
-    let position = past.length - 1;
-    let start = past.find((event) => event.type === "run.started");
-    return {
-      saw: (event) => {
-        if (event.type === "run.started") start = event;
-        if (start) this.tell(run, ++position, event, start);
-      },
-      writing: (text) => {
-        if (start) for (const listener of this.#listeners) listener.writing?.(run, text, start);
-      },
-    };
-  };
-
-  tell(run: string, position: number, event: RunEvent, start: Start): void {
-    for (const listener of this.#listeners) listener.saw(run, position, event, start);
-  }
-
+/** What happens now, in whichever process. */
+export interface LiveFeed {
+  tell(news: Live): void;
   /** Returns the function that ends it. */
-  listen(listener: LiveListener): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
-  }
+  listen(listener: (news: Live) => void): () => void;
+}
+
+export function originOf({ replyTo, trigger, replay }: EventOf<"run.started">): Origin {
+  const { channel, chat } = replyTo;
+  return { channel, chat, cause: trigger.kind, messageId: trigger.messageId, fork: Boolean(replay) };
+}
+
+export function liveEvent(runId: string, position: number, event: RunEvent, origin: Origin): Live {
+  const { type, at } = event;
+  const tool = "tool" in event ? event.tool : undefined;
+  const outcome = event.type === "model.failed" ? event.failure.kind : "outcome" in event ? event.outcome : undefined;
+  return { kind: "event", origin, event: { runId, position, type, at, status: statusAfter(event), tool, outcome } };
 }

@@ -1,5 +1,6 @@
 import type { Channel } from "../channels/channel.ts";
 import type { StreamingSettings } from "../run/events.ts";
+import type { Scope } from "../store/conversations.ts";
 import type { SessionRule } from "./conversation-key.ts";
 
 /** A channel, and the rules that the gateway applies to it. */
@@ -20,3 +21,5 @@ export interface Attachment {
   /** It connects to nothing, and so has no health to report. */
   internal?: boolean;
 }
+
+export const scopeOf = ({ channel, chat }: Attachment): Scope => ({ channel: channel.name, chat });

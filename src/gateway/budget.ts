@@ -38,8 +38,8 @@ export function withinCaps(lineup: Lineup, caps: Caps, spending: Spending, run: 
 
   return {
     hasBesides: (avoid) => lineup.hasBesides(avoid),
-    pick(avoid) {
-      const model = lineup.pick(avoid);
+    async pick(avoid) {
+      const model = await lineup.pick(avoid);
       if ("until" in model) return model;
       return {
         ref: model.ref,

@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Bus } from "../bus/bus.ts";
+import { pause } from "../channels/waiting.ts";
 import type { ForkRequest, RunRequest } from "../client/types.ts";
 import type { Controls } from "../debug/controls.ts";
-import type { LiveFeed } from "../debug/live.ts";
+import { type LiveFeed, liveEvent, originOf } from "../debug/live.ts";
+import { Refusal } from "../debug/refusal.ts";
 import { OPERATOR, principalOfKey } from "../run/principal.ts";
 import type { InboxText } from "../store/inbox.ts";
 import type { StoredRun } from "../store/journal.ts";
@@ -13,6 +15,8 @@ import type { Roster } from "./agents/roster.ts";
 import { expectConfigured } from "./choices.ts";
 import { createFork } from "./forks/create.ts";
 import { labMessage } from "./lab-cases.ts";
+
+const LOOK_AGAIN_MS = 1000;
 
 interface Parts {
   roster: Roster;
@@ -27,24 +31,26 @@ interface Parts {
 export function controlsOf({ roster, store, bus, masker, feed, channel }: Parts): Controls {
   async function begin(agentId: string, body: Pick<InboxText, "text" | "wishes">, key?: string): Promise<string> {
     const messageId = randomUUID();
-    let stopListening = (): void => {};
-    const begun = new Promise<string>((resolve) => {
-      stopListening = feed.listen({
-        saw(run, _position, _event, { trigger }) {
-          if (trigger.messageId === messageId) resolve(run);
-        },
-      });
+    const conversationKey = `api:${messageId}`;
+    const begun = new AbortController();
+    const stopListening = feed.listen((news) => {
+      if (news.kind === "event" && news.origin.messageId === messageId) begun.abort();
     });
     try {
       const conversation = await store.inbox.accept({
-        ...{ bot: channel, messageId, receivedAt: Date.now(), conversationKey: `api:${messageId}` },
+        ...{ bot: channel, messageId, receivedAt: Date.now(), conversationKey },
         agentId,
         principal: principalOfKey(key),
         replyTo: { channel, chat: key ?? OPERATOR.id },
         body: { ...body, senderName: key ?? OPERATOR.id },
       });
       await bus.wake(conversation);
-      return await begun;
+      // The feed only shortens the wait, since it may lose a message.
+      do await pause(LOOK_AGAIN_MS, begun.signal);
+      while (!begun.signal.aborted && (await store.inbox.waitingUnder(conversation, messageId)));
+      const run = await store.journal.latest(conversationKey);
+      if (!run) throw new Refusal("impossible", "The message was withdrawn before its run began.");
+      return run.id;
     } finally {
       stopListening();
     }
@@ -58,7 +64,7 @@ export function controlsOf({ roster, store, bus, masker, feed, channel }: Parts)
 
   async function fork(source: StoredRun, request: ForkRequest, key?: string): Promise<string> {
     const { id, start: first } = await createFork(source, request, key, { roster, traces: store.traces, bus, masker });
-    feed.tell(id, 0, first, first);
+    feed.tell(liveEvent(id, 0, first, originOf(first)));
     return id;
   }
 

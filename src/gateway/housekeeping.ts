@@ -1,34 +1,37 @@
-import type { Bus } from "../bus/bus.ts";
-import { pause } from "../channels/waiting.ts";
-import type { Logger } from "../log/logger.ts";
+import type { Bus, Chore } from "../bus/bus.ts";
 import type { Scope } from "../store/conversations.ts";
 import type { Store } from "../store/store.ts";
-import { messageOf } from "../text/errors.ts";
 
-const TICK_MS = 1000;
-
-interface Parts {
+interface House {
   store: Store;
   bus: Bus;
   /** The chats that this process looks after. */
   scopes: readonly Scope[];
-  log: Logger;
 }
 
-/** Frees the memory of finished work, and follows `picoclaw forget`, which reaches this process only through the store. */
-export async function keepHouse({ store, bus, scopes, log }: Parts, signal: AbortSignal): Promise<void> {
+async function passOnStops({ store, bus, scopes }: House): Promise<void> {
+  for (const scope of scopes)
+    for (const conversation of await store.conversations.stopping(scope)) await bus.interrupt(conversation);
+}
+
+/** Tells the bus of all the work that the store has. To hear of any twice does no harm. */
+export async function findWork(house: House): Promise<void> {
+  const { store, bus, scopes } = house;
+  await passOnStops(house);
+  for (const scope of scopes)
+    for (const conversation of await store.conversations.withWork(scope)) await bus.wake(conversation);
+}
+
+/** Frees the memory of finished work, and follows `picoclaw forget`, which reaches a gateway only through the store. */
+export function keepHouse(house: House): Chore {
+  const { upkeep, notes } = house.store;
   let followed: string | undefined;
-  for (await pause(TICK_MS, signal); !signal.aborted; await pause(TICK_MS, signal)) {
-    try {
-      await store.upkeep?.dropFinished();
-      const latest = await store.notes.get("forget", "latest");
-      if (latest === followed) continue;
-      for (const scope of scopes)
-        for (const conversation of await store.conversations.signalled(scope)) await bus.interrupt(conversation);
-      await store.upkeep?.dropForgotten();
-      followed = latest;
-    } catch (error) {
-      log.error("The store could not be tidied", { error: messageOf(error) });
-    }
-  }
+  return async () => {
+    await upkeep?.dropFinished();
+    const latest = await notes.get("forget", "latest");
+    if (latest === followed) return;
+    await passOnStops(house);
+    await upkeep?.dropForgotten();
+    followed = latest;
+  };
 }

@@ -20,7 +20,7 @@ export interface Watcher {
 export type View = (run: string, past: readonly RunEvent[], conversation: number) => Watcher;
 
 export interface Recording {
-  journal: Journal;
+  journal: Pick<Journal, "append">;
   views: readonly View[];
   sayings: Sayings;
   /** Tells the bus of what a commit has put in the outbox and in other conversations. */

@@ -1,14 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { Bus } from "../bus/bus.ts";
-import { pause } from "../channels/waiting.ts";
 import type { Logger } from "../log/logger.ts";
 import type { Job } from "../run/jobs.ts";
 import type { Arrival } from "../store/inbox.ts";
 import type { Store } from "../store/store.ts";
-import { messageOf } from "../text/errors.ts";
 import type { Masker } from "../text/mask.ts";
 import { runAfter, shownTime } from "../tools/cron/timing.ts";
 import type { Roster } from "./agents/roster.ts";
+import { chore } from "./chore.ts";
 import type { Venue } from "./venue.ts";
 
 /** Other processes add jobs too, so the store is asked and no timer is set for any one of them. */
@@ -35,20 +34,17 @@ interface Parts {
  * channel, or a run left open on a channel that is gone would hold up all later ones.
  */
 export class Scheduler {
-  #nextBeat = 0;
-
   constructor(private readonly parts: Parts) {}
 
-  async run(signal: AbortSignal): Promise<void> {
-    const { store, log } = this.parts;
-    for (await pause(TICK_MS, signal); !signal.aborted; await pause(TICK_MS, signal)) {
-      try {
-        for (const job of await store.jobs.due(Date.now())) await this.#fire(job);
-        await this.#beat();
-      } catch (error) {
-        log.error("Scheduled work could not be started", { error: messageOf(error) });
-      }
-    }
+  start(): void {
+    const { roster, store, bus, log } = this.parts;
+    const every = (name: string, ms: number, work: () => Promise<void>): void =>
+      bus.every(name, ms, chore(log, "Scheduled work could not be started", work));
+    every("jobs", TICK_MS, async () => {
+      for (const job of await store.jobs.due(Date.now())) await this.#fire(job);
+    });
+    const { enabled, interval } = roster.config.heartbeat;
+    if (enabled) every("heartbeat", Math.max(interval, MIN_HEARTBEAT_MINUTES) * 60_000, () => this.#beat());
   }
 
   async #fire(job: Job): Promise<void> {
@@ -97,9 +93,6 @@ export class Scheduler {
 
   async #beat(): Promise<void> {
     const { roster, store, bus, log } = this.parts;
-    const { enabled, interval } = roster.config.heartbeat;
-    if (!enabled || Date.now() < this.#nextBeat) return;
-    this.#nextBeat = Date.now() + Math.max(interval, MIN_HEARTBEAT_MINUTES) * 60_000;
     const text = await roster.default.workspace.heartbeat();
     if (!text) return;
     const member = await this.#member();

@@ -47,7 +47,8 @@ export class Statuses {
     const status = "reason" in reported ? { ...reported, reason: this.masker.redact(reported.reason) } : reported;
     if (JSON.stringify(status) === JSON.stringify(this.#statuses.get(channel))) return;
     this.#statuses.set(channel, status);
-    if (!("reason" in status)) this.log.info("Channel is up", { channel });
+    if (status.state === "standby") this.log.info("Channel stands by, while another process may have it", { channel });
+    else if (!("reason" in status)) this.log.info("Channel is up", { channel });
     else if (status.state === "down")
       this.log.warn(`Channel is down and will be tried again. ${status.reason}`, { channel });
     else this.log.error(`Channel has stopped. ${status.reason}`, { channel });

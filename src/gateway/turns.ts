@@ -2,21 +2,24 @@ import { textLost } from "../agent/endings.ts";
 import { drive } from "../agent/loop.ts";
 import type { Run, World } from "../agent/world.ts";
 import type { Bus, WakeHandler } from "../bus/bus.ts";
+import type { Outbound } from "../bus/messages.ts";
 import type { Logger } from "../log/logger.ts";
 import { lineageOf } from "../run/causes.ts";
 import type { RunStarted, Wait } from "../run/events.ts";
 import { newRunId } from "../run/ids.ts";
 import type { Claim } from "../store/conversations.ts";
+import { Unreachable } from "../store/database.ts";
 import { Withdrawn } from "../store/inbox.ts";
 import type { Appended, StoredRun } from "../store/journal.ts";
 import type { TakenLease } from "../store/leases.ts";
-import type { OutboxEntry } from "../store/outbox.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Masker } from "../text/mask.ts";
 import { historyBytes } from "./agents/limits.ts";
 import type { Roster } from "./agents/roster.ts";
 import { withinCaps } from "./budget.ts";
+import { closingFeedback } from "./feedback/view.ts";
+import { fenced, patiently, unlessLost } from "./fencing.ts";
 import { fetchFile } from "./files.ts";
 import { steer, takeAnswer } from "./listening.ts";
 import { Recorder, type Recording, type View } from "./recorder.ts";
@@ -26,18 +29,19 @@ import type { Venue } from "./venue.ts";
 
 const RETRY_AFTER_FAULT_MS = 5000;
 
+/** The start of the next second, so that the wake-ups of a conversation which another process holds merge. */
+const shortly = (): number => (Math.floor(Date.now() / 1000) + 1) * 1000;
+
 interface Parts extends Pick<Recording, "views"> {
   /** The view that shows a run to its chat. */
   feedback: View;
   roster: Roster;
-  publish(entry: OutboxEntry): void;
+  publish(message: Outbound): void;
   store: Store;
   bus: Bus;
   venues: ReadonlyMap<string, Venue>;
   masker: Masker;
   log: Logger;
-  /** Closes the progress messages of a run that has ended. */
-  closeProgress(run: string): Promise<void>;
 }
 
 function unlessWithdrawn(error: unknown): void {
@@ -45,18 +49,7 @@ function unlessWithdrawn(error: unknown): void {
 }
 
 /** Each wake-up takes one run of a conversation as far as it goes, then gives the conversation back. */
-export function turnHandler({
-  roster,
-  store,
-  bus,
-  venues,
-  feedback,
-  views,
-  publish,
-  masker,
-  log,
-  closeProgress,
-}: Parts): WakeHandler {
+export function turnHandler({ roster, store, bus, venues, feedback, views, publish, masker, log }: Parts): WakeHandler {
   async function announce({ entries, wake = [], interrupt = [] }: Appended): Promise<void> {
     for (const entry of entries) publish(entry);
     for (const conversation of wake) await bus.wake(conversation);
@@ -69,7 +62,8 @@ export function turnHandler({
     const party = start.replay ? undefined : { start, lineage: lineageOf(start, lease.conversationKey), taints: [] };
     const says = start.replay ? [] : lastWords(start, event);
     const appended = await store.journal.append(lease, { run: id, position: events.length, event, says, party });
-    await closeProgress(id);
+    const ended = await store.journal.read(id);
+    if (ended) publish(closingFeedback(ended, masker, false));
     await announce(appended);
     return undefined;
   }
@@ -135,7 +129,7 @@ export function turnHandler({
     if (!venue) throw new Error(`The channel ${name} is not running here.`);
     const { channel } = venue.attachment;
     const recording = {
-      journal: store.journal,
+      journal: fenced(store, signal),
       views: [feedback, ...views],
       announce,
       sayings: sayingsOn(channel, masker),
@@ -170,18 +164,32 @@ export function turnHandler({
     }
   }
 
-  return async (conversation, signal) => {
-    try {
-      const claim = await store.conversations.claim(conversation, historyBytes(roster.config));
-      if (!claim) return;
-      const wait = await advance(claim, signal);
-      const more = await store.conversations.release(claim.lease);
-      // A task's end and a person's answer wake whoever waits for them.
-      if (wait ? wait.until !== undefined : more) await bus.wake(conversation, wait?.until);
-    } catch (error) {
-      // The lease is kept, so the next attempt counts as a resume. While the store works, that bounds a fault that recurs.
-      log.error("A turn could not go on and will be tried again", { conversation, error: messageOf(error) });
-      await bus.wake(conversation, Date.now() + RETRY_AFTER_FAULT_MS);
+  async function handle(conversation: number, signal: AbortSignal): Promise<void> {
+    const { lost } = store.seat;
+    const claim = await store.conversations.claim(conversation, historyBytes(roster.config));
+    // Its holder may be past the point at which it would see what this wake-up is about.
+    if (claim === "held") return bus.wake(conversation, shortly());
+    if (!claim) return;
+    const wait = await advance(claim, signal);
+    if (lost.aborted) {
+      log.warn("Gave up a turn: this process was silent for so long that it was taken for dead", { conversation });
+      return bus.wake(conversation);
     }
-  };
+    const more = await patiently(() => store.conversations.release(claim.lease), signal);
+    // A task's end and a person's answer wake whoever waits for them.
+    if (wait ? wait.until !== undefined : more || signal.aborted) await bus.wake(conversation, wait?.until);
+  }
+
+  async function afterFault(conversation: number, error: unknown, signal: AbortSignal): Promise<void> {
+    const away = error instanceof Unreachable;
+    if (!away) log.error("A turn could not go on and will be tried again", { conversation, error: messageOf(error) });
+    // If this fails too, the lease stays in this process's name, and so can still be taken here.
+    await patiently(() => store.conversations.abandon(conversation), signal).catch(() => {});
+    await bus.wake(conversation, away ? shortly() : Date.now() + RETRY_AFTER_FAULT_MS);
+  }
+
+  return (conversation, outer) =>
+    unlessLost(store.seat.lost, outer, (signal) =>
+      handle(conversation, signal).catch((error: unknown) => afterFault(conversation, error, signal)),
+    );
 }

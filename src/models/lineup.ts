@@ -1,18 +1,27 @@
 import { type Lineup, type Model, type ModelRef, sameRoute } from "../run/model.ts";
+import type { Peers } from "../run/peers.ts";
 import { Cooldown } from "./cooldowns.ts";
 
-/** An entry's `rpm`, over a sliding minute. */
+const MINUTE_MS = 60_000;
+
+/** An entry's `rpm`, over a sliding minute. A cluster shares it, and while that fails each process counts for itself. */
 export class Allowance {
   readonly #sent: number[] = [];
 
-  constructor(private readonly rpm: number) {}
+  constructor(
+    private readonly rpm: number,
+    private readonly shared?: { peers: Peers; name: string },
+  ) {}
 
-  get freeAt(): number {
-    return this.rpm > 0 && this.#sent.length >= this.rpm ? (this.#sent[0] ?? 0) + 60_000 : 0;
-  }
-
-  take(now: number): void {
-    if (this.#sent.push(now) > this.rpm) this.#sent.shift();
+  /** Resolves with 0 if a request may go now, and has been counted. Else with the time when one may. */
+  async take(now: number): Promise<number> {
+    const { rpm, shared } = this;
+    if (rpm === 0) return 0;
+    const wait = shared && (await shared.peers.takeQuota(shared.name, rpm, MINUTE_MS));
+    const freeAt = wait === undefined ? (this.#sent.at(-rpm) ?? -MINUTE_MS) + MINUTE_MS : now + wait;
+    if (freeAt > now) return freeAt;
+    if (this.#sent.push(now) > rpm) this.#sent.shift();
+    return 0;
   }
 }
 
@@ -44,18 +53,22 @@ export function lineupOf(pools: readonly Pool[]): Lineup {
     pools.flat().filter(({ ref }) => !avoid.some((other) => sameRoute(ref, other)));
   return {
     hasBesides: (avoid) => besides(avoid).length > 0,
-    pick(avoid) {
+    async pick(avoid) {
       const now = Date.now();
       const others = besides(avoid);
       const routes = others.length > 0 ? others : pools.flat();
-      const free = routes.filter(({ allowance }) => allowance.freeAt <= now);
+      const cooling = ({ cooldown }: Route): number => Number(cooldown.until > now);
+      let until = Number.POSITIVE_INFINITY;
       // A cooldown changes the order and shuts nobody out, or a short outage would outlast itself by a minute.
-      const route = free.find(({ cooldown }) => cooldown.until <= now) ?? free[0];
-      if (!route) return { until: Math.min(...routes.map(({ allowance }) => allowance.freeAt)) };
-      route.allowance.take(now);
-      const pool = pools.find((each) => each.includes(route));
-      pool?.push(...pool.splice(pool.indexOf(route), 1));
-      return route;
+      for (const route of routes.sort((a, b) => cooling(a) - cooling(b))) {
+        // Before the wait, or runs that pick at the same moment would all get the same key.
+        const pool = pools.find((each) => each.includes(route));
+        pool?.push(...pool.splice(pool.indexOf(route), 1));
+        const freeAt = await route.allowance.take(now);
+        if (freeAt === 0) return route;
+        until = Math.min(until, freeAt);
+      }
+      return { until };
     },
   };
 }

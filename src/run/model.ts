@@ -118,7 +118,7 @@ export type Role = "ocr" | "drawing" | "transcription" | "embedding";
 /** All that could answer one run: its model's entries and keys, then its fallbacks'. */
 export interface Lineup {
   /** The one to ask now, or when `rpm` will allow one. It is one of `avoid` only if there is no other. */
-  pick(avoid: readonly ModelRef[]): Model | { until: number };
+  pick(avoid: readonly ModelRef[]): Promise<Model | { until: number }>;
   hasBesides(avoid: readonly ModelRef[]): boolean;
 }
 

@@ -10,19 +10,26 @@ function uptime(): string {
   return `${hours ? `${hours}h` : ""}${hours || minutes ? `${minutes}m` : ""}${(tenths % 600) / 10}s`;
 }
 
-function answer(path: string, channels: Record<string, ChannelStatus>): Answer {
-  if (path === "/health") return [200, { status: "ok", uptime: uptime(), pid: process.pid, channels }];
+export interface Health {
+  channels: Record<string, ChannelStatus>;
+  /** Postgres and Redis, where they are used. */
+  servers: Record<string, { state: "up" | "down" }>;
+}
+
+function answer(path: string, { channels, servers }: Health): Answer {
+  if (path === "/health") return [200, { status: "ok", uptime: uptime(), pid: process.pid, channels, ...servers }];
   if (path !== "/ready") return [404, { error: "not found" }];
-  const ready = Object.values(channels).every(({ state }) => state === "up");
-  return [ready ? 200 : 503, { status: ready ? "ready" : "not ready", uptime: uptime(), channels }];
+  const parts = [...Object.values(channels), ...Object.values(servers)];
+  const ready = parts.every(({ state }) => state === "up" || state === "standby");
+  return [ready ? 200 : 503, { status: ready ? "ready" : "not ready", uptime: uptime(), channels, ...servers }];
 }
 
 /** Serves `/health`, `/ready` and the channels' endpoints. */
 export function serveHealth(
   host: string,
   port: number,
-  channels: () => Record<string, ChannelStatus>,
+  health: () => Health,
   endpoints: readonly Endpoint[] = [],
 ): Promise<Listening> {
-  return listenOn(host, port, () => routedServer(endpoints, (path) => answer(path, channels())));
+  return listenOn(host, port, () => routedServer(endpoints, (path) => answer(path, health())));
 }

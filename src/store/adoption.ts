@@ -15,7 +15,8 @@ export async function adoptSession(sql: Sql, conversation: number, formerKeys: r
     ...[...formerKeys, conversation],
   );
   const [former] = waiting.sort((a, b) => formerKeys.indexOf(a.key) - formerKeys.indexOf(b.key));
-  if (!former) return;
+  // Another conversation may be adopting it at this moment.
+  if (!former || (await sql.run("DELETE FROM conversations WHERE id = ?", former.id)) === 0) return;
   for (const [table, columns] of Object.entries(CARRIED)) {
     await sql.run(
       `INSERT INTO ${table} (conversation, ${columns}) SELECT ?, ${columns} FROM ${table} WHERE conversation = ? ON CONFLICT DO NOTHING`,
@@ -23,7 +24,6 @@ export async function adoptSession(sql: Sql, conversation: number, formerKeys: r
     );
     await sql.run(`DELETE FROM ${table} WHERE conversation = ?`, former.id);
   }
-  await sql.run("DELETE FROM conversations WHERE id = ?", former.id);
   await sql.run(
     "UPDATE conversations SET imported_as = ?, imported_digest = ? WHERE id = ?",
     former.key,

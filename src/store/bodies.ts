@@ -97,8 +97,8 @@ export async function putBody(sql: Sql, conversation: number, body: unknown, she
 
 /** Undefined if any part of it is gone. */
 export async function getBody<Body>(sql: Sql, conversation: number, ref: BodyRef): Promise<Body | undefined> {
-  const text = isUnstored(ref) ? sql.memory?.get(ref) : await load(sql, conversation, ref);
-  return typeof text === "string" ? JSON.parse(text) : undefined;
+  const text = await (isUnstored(ref) ? sql.memory?.get(ref) : load(sql, conversation, ref));
+  return text && JSON.parse(typeof text === "string" ? text : Buffer.from(text).toString());
 }
 
 /** A file's content. It is shared with nothing, so that it can be dropped once it has been sent. */
@@ -110,7 +110,7 @@ export async function putBytes(sql: Sql, conversation: number, bytes: Uint8Array
 }
 
 export async function getBytes(sql: Sql, conversation: number, ref: BodyRef): Promise<Uint8Array | undefined> {
-  const held = sql.memory?.get(ref);
+  const held = await sql.memory?.get(ref);
   if (held instanceof Uint8Array) return held;
   const row = await sql.get<{ data: Uint8Array }>(
     "SELECT data FROM chunks WHERE conversation = ? AND id = ?",

@@ -1,7 +1,7 @@
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { PLAYGROUND } from "../run/principal.ts";
 import { clip } from "../text/clip.ts";
-import type { Sql } from "./database.ts";
+import { lockConversation, type Sql } from "./database.ts";
 import { endJobRun } from "./jobs.ts";
 import { withdrawAnswers } from "./playground-requests.ts";
 import { saveSummary } from "./summaries.ts";
@@ -28,6 +28,7 @@ async function handOver(sql: Sql, party: Party, event: EventOf<"run.ended">): Pr
     });
   if (trigger.kind === "summary" && status === "completed") {
     const summary = { text: clip(body.text, MAX_SUMMARY_LENGTH), guests: trigger.guests };
+    await lockConversation(sql, trigger.conversation);
     await saveSummary(sql, trigger.conversation, trigger.through, summary);
   }
   return [];

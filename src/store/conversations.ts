@@ -1,9 +1,10 @@
-import type { Database } from "./database.ts";
+import type { Database, Sql } from "./database.ts";
 import { type History, historyOf } from "./history.ts";
 import { oldestWaiting, type WaitingMessage } from "./inbox.ts";
 import { readRun, type StoredRun } from "./journal.ts";
-import { giveBack, type Lease, type TakenLease, takeLease } from "./leases.ts";
+import { abandon, giveBack, type Lease, type TakenLease, takeLease } from "./leases.ts";
 import { type Preferences, preferencesOf } from "./notes.ts";
+import type { Seat } from "./seat.ts";
 import { type PendingSignal, pendingSignals } from "./signals.ts";
 
 export interface NewTurn {
@@ -26,44 +27,49 @@ export interface Scope {
   chat?: string;
 }
 
+async function workIn(sql: Sql, conversation: number, historyBytes: number): Promise<Work | undefined> {
+  const open = await sql.get<{ id: string; number: number }>(
+    "SELECT id, number FROM runs WHERE conversation = ? AND ended_at IS NULL",
+    conversation,
+  );
+  const run = open && (await readRun(sql, open.id));
+  if (run) return { kind: "open-run", run, signals: await pendingSignals(sql, open.number) };
+  const message = await oldestWaiting(sql, conversation);
+  if (!message) return undefined;
+  const history = await historyOf(sql, conversation, historyBytes, message.id);
+  return { kind: "message", message, history, preferences: await preferencesOf(sql, message.replyTo) };
+}
+
 export class Conversations {
   constructor(
     private readonly database: Database,
-    private readonly seat: string,
+    private readonly seat: Seat,
   ) {}
 
   /** Takes the lease with the next piece of work: the open run, else the oldest waiting message. */
-  claim(conversation: number, historyBytes: number): Promise<Claim | undefined> {
-    return this.database.transact("write", async (sql) => {
+  claim(conversation: number, historyBytes: number): Promise<Claim | "held" | undefined> {
+    return this.database.transact("write beside", async (sql) => {
       const lease = await takeLease(sql, conversation, this.seat);
-      if (!lease) return undefined;
-      const open = await sql.get<{ id: string; number: number }>(
-        "SELECT id, number FROM runs WHERE conversation = ? AND ended_at IS NULL",
-        conversation,
-      );
-      const run = open && (await readRun(sql, open.id));
-      if (run) return { lease, work: { kind: "open-run", run, signals: await pendingSignals(sql, open.number) } };
-      const message = await oldestWaiting(sql, conversation);
-      if (message) {
-        const history = await historyOf(sql, conversation, historyBytes, message.id);
-        return {
-          lease,
-          work: { kind: "message", message, history, preferences: await preferencesOf(sql, message.replyTo) },
-        };
-      }
-      await giveBack(sql, lease);
-      return undefined;
+      if (typeof lease !== "object") return lease;
+      const work = await workIn(sql, conversation, historyBytes);
+      if (!work) await giveBack(sql, lease);
+      return work && { lease, work };
     });
   }
 
   /** Resolves with whether a message is waiting. */
   release(lease: Lease): Promise<boolean> {
-    return this.database.transact("write", async (sql) => {
+    return this.database.transact("write beside", async (sql) => {
       await giveBack(sql, lease);
       return Boolean(
         await sql.get("SELECT 1 FROM inbox WHERE conversation = ? AND run IS NULL LIMIT 1", lease.conversation),
       );
     });
+  }
+
+  /** Lets any process take the lease, if this one has it. That counts as a resume, which bounds a fault that recurs. */
+  abandon(conversation: number): Promise<void> {
+    return this.database.transact("write beside", (sql) => abandon(sql, conversation, this.seat));
   }
 
   /** What the next turn would be given. */
@@ -74,13 +80,13 @@ export class Conversations {
     });
   }
 
-  /** Conversations whose open run has a signal to see. */
-  signalled({ channel, chat }: Scope): Promise<number[]> {
+  /** Conversations whose open run has been asked to stop, and has not seen that. */
+  stopping({ channel, chat }: Scope): Promise<number[]> {
     return this.database.transact("read", async (sql) => {
       const rows = await sql.all<{ id: number }>(
         `SELECT id FROM conversations WHERE channel = ? AND chat = coalesce(?, chat)
-         AND id IN (SELECT conversation FROM runs WHERE number IN (SELECT run FROM signals))`,
-        ...[channel, chat ?? null],
+         AND id IN (SELECT conversation FROM runs WHERE number IN (SELECT run FROM signals WHERE signal = ?))`,
+        ...[channel, chat ?? null, JSON.stringify({ kind: "stop" })],
       );
       return rows.map(({ id }) => id);
     });

@@ -2,7 +2,7 @@ import type { Memory } from "./memory.ts";
 
 export type SqlValue = string | number | Uint8Array | null;
 
-/** Statements inside one transaction. Queries keep to the SQL that SQLite and Postgres share. */
+/** Statements inside one transaction. Queries keep to the SQL that SQLite and Postgres share, and may end in `FOR UPDATE`. */
 export interface Sql {
   all<Row>(query: string, ...values: SqlValue[]): Promise<Row[]>;
   get<Row>(query: string, ...values: SqlValue[]): Promise<Row | undefined>;
@@ -15,8 +15,15 @@ export interface Sql {
 /**
  * `write` survives the death of the process. `flush` also survives a power cut, along with every write before it,
  * and is due before anything outside learns of the change.
+ *
+ * A writer runs alone, so it can trust what it has read. The few that every turn needs run `beside` each other where
+ * the database can: each locks a conversation's row before it relies on anything there, and is started over if it
+ * collides with another.
  */
-export type Access = "read" | "write" | "flush";
+export type Access = "read" | `${"write" | "flush"}${"" | " beside"}`;
+
+/** A server is away. If that came during the commit, the work may have been committed. */
+export class Unreachable extends Error {}
 
 export interface Database {
   /** Runs `work` atomically and resolves after the commit. `work` awaits nothing but `sql`. */
@@ -48,4 +55,9 @@ export async function insertedId(sql: Sql, query: string, ...values: SqlValue[])
   const row = await sql.get<{ id: number }>(`${query} RETURNING id`, ...values);
   if (!row) throw new Error("The insert returned no id.");
   return row.id;
+}
+
+/** For a writer that runs beside others and reaches into a conversation that is not its own. */
+export async function lockConversation(sql: Sql, conversation: number): Promise<void> {
+  await sql.get("SELECT 1 FROM conversations WHERE id = ? FOR UPDATE", conversation);
 }

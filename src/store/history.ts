@@ -102,9 +102,10 @@ export async function sinceClear(
      WHERE conversation = ? AND message >= ? AND run > ? AND suspect = 0 ORDER BY run DESC LIMIT ?`,
     ...[conversation, line?.id ?? 0, text ? stored.through : Number.MIN_SAFE_INTEGER, MAX_TURNS],
   );
+  const present = await sql.memory?.present(rows.map(({ body }) => body));
   return {
     summary: text ? { text, guests: JSON.parse(stored.guests) } : undefined,
-    rows: rows.filter(({ body }) => !isUnstored(body) || sql.memory?.has(body)),
+    rows: rows.filter(({ body }) => !isUnstored(body) || present?.has(body)),
   };
 }
 

@@ -123,12 +123,12 @@ export class Inbox {
 
   /** Resolves with the conversation once the message is on disk. */
   accept(arrival: Arrival): Promise<number> {
-    return this.database.transact("flush", async (sql) => (await admit(sql, arrival)).conversation);
+    return this.database.transact("flush beside", async (sql) => (await admit(sql, arrival)).conversation);
   }
 
-  /** Like `accept`, unless the conversation is still at work on an earlier message. */
+  /** Like `accept`, unless the conversation is still at work on an earlier message. Each such conversation has one sender. */
   acceptIfIdle(arrival: Arrival): Promise<number | undefined> {
-    return this.database.transact("write", async (sql) =>
+    return this.database.transact("write beside", async (sql) =>
       (await isBusy(sql, arrival.conversationKey)) ? undefined : (await admit(sql, arrival)).conversation,
     );
   }

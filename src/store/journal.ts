@@ -75,7 +75,7 @@ export class Journal {
   append(lease: Lease, { run, position, event, takes, says = [], remembers, charge, party }: Entry): Promise<Appended> {
     const { conversation } = lease;
     const beforeEffect = event.type === "tool.started" && !event.repeatable;
-    return this.database.transact(beforeEffect ? "flush" : "write", async (sql) => {
+    return this.database.transact(beforeEffect ? "flush beside" : "write beside", async (sql) => {
       await assertHeld(sql, lease);
       const number = await (event.type === "run.started"
         ? addRun(sql, run, conversation, event, takes && "message" in takes ? takes.message : 0)

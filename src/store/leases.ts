@@ -1,4 +1,5 @@
 import type { Sql } from "./database.ts";
+import type { Seat } from "./seat.ts";
 
 /** The right to append to a conversation. Each new holder raises the epoch, which shuts out the one before. */
 export interface Lease {
@@ -13,24 +14,27 @@ export interface TakenLease extends Lease {
   abandoned: boolean;
 }
 
-/**
- * `seat` names a lock that the caller holds for as long as it lives. A lease in that name is therefore a dead
- * process's, or the caller's own from a failed attempt, and may be taken. A lease in any other name may not.
- */
-export async function takeLease(sql: Sql, conversation: number, seat: string): Promise<TakenLease | undefined> {
+/** Stands for a holder that has given up after a fault. */
+const NOBODY = "(abandoned)";
+
+/** A lease in the caller's own name is a dead predecessor's, or left from a failed attempt, and may be taken. */
+export async function takeLease(sql: Sql, conversation: number, seat: Seat): Promise<TakenLease | "held" | undefined> {
+  const { holder } = seat;
   const row = await sql.get<{ key: string; agent: string; lease_owner: string | null; lease_epoch: number }>(
-    "SELECT key, agent, lease_owner, lease_epoch FROM conversations WHERE id = ?",
+    "SELECT key, agent, lease_owner, lease_epoch FROM conversations WHERE id = ? FOR UPDATE",
     conversation,
   );
-  if (!row || (row.lease_owner ?? seat) !== seat) return undefined;
+  if (!row) return undefined;
+  const owner = row.lease_owner;
+  if (owner !== null && owner !== holder && owner !== NOBODY && (await seat.isAlive(sql, owner))) return "held";
   const epoch = row.lease_epoch + 1;
-  await sql.run("UPDATE conversations SET lease_owner = ?, lease_epoch = ? WHERE id = ?", seat, epoch, conversation);
-  return { conversation, epoch, conversationKey: row.key, agentId: row.agent, abandoned: row.lease_owner !== null };
+  await sql.run("UPDATE conversations SET lease_owner = ?, lease_epoch = ? WHERE id = ?", holder, epoch, conversation);
+  return { conversation, epoch, conversationKey: row.key, agentId: row.agent, abandoned: owner !== null };
 }
 
 export async function assertHeld(sql: Sql, { conversation, epoch }: Lease): Promise<void> {
   const held = await sql.get(
-    "SELECT 1 FROM conversations WHERE id = ? AND lease_epoch = ? AND lease_owner IS NOT NULL",
+    "SELECT 1 FROM conversations WHERE id = ? AND lease_epoch = ? AND lease_owner IS NOT NULL FOR UPDATE",
     conversation,
     epoch,
   );
@@ -39,4 +43,13 @@ export async function assertHeld(sql: Sql, { conversation, epoch }: Lease): Prom
 
 export async function giveBack(sql: Sql, { conversation, epoch }: Lease): Promise<void> {
   await sql.run("UPDATE conversations SET lease_owner = NULL WHERE id = ? AND lease_epoch = ?", conversation, epoch);
+}
+
+export async function abandon(sql: Sql, conversation: number, { holder }: Seat): Promise<void> {
+  await sql.run(
+    "UPDATE conversations SET lease_owner = ? WHERE id = ? AND lease_owner = ?",
+    NOBODY,
+    conversation,
+    holder,
+  );
 }

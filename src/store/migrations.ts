@@ -277,10 +277,16 @@ const MIGRATIONS: readonly (readonly Step[])[] = [
       PRIMARY KEY (conversation, id)
     )`,
   ],
+  [
+    "CREATE TABLE processes (id TEXT PRIMARY KEY, seen_at INTEGER NOT NULL)",
+    "CREATE TABLE holds (name TEXT PRIMARY KEY, process TEXT NOT NULL REFERENCES processes ON DELETE CASCADE)",
+    "DROP INDEX outbox_pending",
+    "CREATE INDEX outbox_pending ON outbox (channel, recipient, id) WHERE status = 'pending'",
+  ],
 ];
 
-/** One transaction under the write lock, so processes that start together migrate once. */
-export function migrate(database: Database): Promise<void> {
+/** One transaction that runs alone, so processes that start together migrate once. Resolves with when the store was made. */
+export function migrate(database: Database): Promise<number> {
   return database.transact("write", async (sql) => {
     await sql.run("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY, applied_at INTEGER NOT NULL)");
     const newest = await sql.get<{ version: number | null }>("SELECT max(version) AS version FROM migrations");
@@ -295,5 +301,7 @@ export function migrate(database: Database): Promise<void> {
       for (const step of steps) await (typeof step === "string" ? sql.run(step) : step(sql));
       await sql.run("INSERT INTO migrations (version, applied_at) VALUES (?, ?)", index + 1, Date.now());
     }
+    const first = await sql.get<{ applied_at: number }>("SELECT applied_at FROM migrations WHERE version = 1");
+    return first?.applied_at ?? 0;
   });
 }

@@ -23,9 +23,14 @@ export async function getNote(sql: Sql, topic: Topic, owner: string, subject: st
 
 /** With no value, the note is removed. */
 export async function setNote(sql: Sql, topic: Topic, owner: string, subject: string, value?: string): Promise<void> {
-  await sql.run("DELETE FROM notes WHERE topic = ? AND owner = ? AND subject = ?", topic, owner, subject);
-  if (value !== undefined)
-    await sql.run("INSERT INTO notes (topic, owner, subject, value) VALUES (?, ?, ?, ?)", topic, owner, subject, value);
+  if (value === undefined)
+    await sql.run("DELETE FROM notes WHERE topic = ? AND owner = ? AND subject = ?", topic, owner, subject);
+  else
+    await sql.run(
+      `INSERT INTO notes (topic, owner, subject, value) VALUES (?, ?, ?, ?)
+       ON CONFLICT (topic, owner, subject) DO UPDATE SET value = excluded.value`,
+      ...[topic, owner, subject, value],
+    );
 }
 
 export async function preferencesOf(sql: Sql, { channel, chat }: Address): Promise<Preferences> {
@@ -40,7 +45,7 @@ export class Notes {
   }
 
   set(topic: Topic, owner: string, subject: string, value: string): Promise<void> {
-    return this.database.transact("write", (sql) => setNote(sql, topic, owner, subject, value));
+    return this.database.transact("write beside", (sql) => setNote(sql, topic, owner, subject, value));
   }
 
   preferences(chat: Address): Promise<Preferences> {

@@ -149,11 +149,20 @@ export class Outbox {
     });
   }
 
-  /** Undefined once the entry is settled, so hearing of one twice sends it once. */
-  undelivered(id: number): Promise<Stored | undefined> {
+  /**
+   * Undefined once the entry is settled, so hearing of one twice sends it once. `ahead` is what is still to be sent to
+   * the same chat and thread before it. A verdict is an edit, and has no place in that line.
+   */
+  undelivered({ id, to }: OutboxEntry): Promise<(Stored & { ahead: OutboxEntry[] }) | undefined> {
     return this.database.transact("read", async (sql) => {
       const row = await sql.get<Row>("SELECT * FROM outbox WHERE id = ? AND status = 'pending'", id);
-      return row && read(sql, row);
+      if (!row) return undefined;
+      const earlier = await sql.all<EntryRow>(
+        `SELECT id, run, kind, address FROM outbox
+         WHERE channel = ? AND status = 'pending' AND recipient = ? AND id < ? AND kind <> 'verdict' ORDER BY id`,
+        ...[to.channel, to.chat, id],
+      );
+      return { ...(await read(sql, row)), ahead: earlier.map(entryOf).filter((each) => each.to.thread === to.thread) };
     });
   }
 
@@ -169,14 +178,14 @@ export class Outbox {
   }
 
   async markPart(id: number, part: number, status: PartStatus, messageId?: string): Promise<void> {
-    await this.database.transact(status === "sending" ? "flush" : "write", (sql) =>
+    await this.database.transact(status === "sending" ? "flush beside" : "write beside", (sql) =>
       markPart(sql, id, part, status, messageId),
     );
   }
 
   /** Makes a draft the answer's first part. In one commit, so that after a crash it belongs to exactly one of them. */
   adoptDraft({ id, run }: OutboxEntry, messageId: string): Promise<void> {
-    return this.database.transact("write", async (sql) => {
+    return this.database.transact("write beside", async (sql) => {
       await sql.run("DELETE FROM progress_messages WHERE run = ? AND message_id = ?", run, messageId);
       await markPart(sql, id, 0, "draft", messageId);
     });
@@ -184,7 +193,7 @@ export class Outbox {
 
   /** With an error, the platform has refused the entry for good. */
   settle(id: number, error?: string): Promise<void> {
-    return this.database.transact("write", async (sql) => {
+    return this.database.transact("write beside", async (sql) => {
       const reason = error && sql.memory ? REFUSED : error;
       const row = await sql.get<Pick<Row, "conversation" | "file">>(
         "UPDATE outbox SET status = ?, settled_at = ?, error = ? WHERE id = ? RETURNING conversation, file",

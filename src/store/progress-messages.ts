@@ -19,7 +19,7 @@ export class ProgressMessages {
     channel: string,
     { messageId, firstNotice, notices, possibleRepeat, beganAs }: ProgressMessage,
   ): Promise<void> {
-    await this.database.transact("write", (sql) =>
+    await this.database.transact("write beside", (sql) =>
       sql.run(
         `INSERT INTO progress_messages (run, message_id, channel, first_notice, notices, possible_repeat, began_as)
          VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
@@ -51,14 +51,14 @@ export class ProgressMessages {
   }
 
   async remove(run: string, messageId: string): Promise<void> {
-    await this.database.transact("write", (sql) =>
+    await this.database.transact("write beside", (sql) =>
       sql.run("DELETE FROM progress_messages WHERE run = ? AND message_id = ?", run, messageId),
     );
   }
 
   /** The run has ended and its messages show their last text. */
   async close(run: string): Promise<void> {
-    await this.database.transact("write", (sql) =>
+    await this.database.transact("write beside", (sql) =>
       sql.run("UPDATE progress_messages SET closed = 1 WHERE run = ?", run),
     );
   }

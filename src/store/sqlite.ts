@@ -130,7 +130,8 @@ export class SqliteDatabase implements Database {
   }
 
   #prepared(query: string): StatementSyncInstance {
-    const statement = this.#statements.get(query) ?? this.#db.prepare(query);
+    // There is one writer at a time, so no row needs a lock.
+    const statement = this.#statements.get(query) ?? this.#db.prepare(query.replace(/ FOR UPDATE$/, ""));
     this.#statements.set(query, statement);
     if (this.#statements.size > MAX_STATEMENTS) this.#statements.clear();
     return statement;
@@ -155,7 +156,7 @@ export class SqliteDatabase implements Database {
   }
 
   async #commit(group: readonly Job[]): Promise<(() => void)[]> {
-    const flush = group.some(({ access }) => access === "flush");
+    const flush = group.some(({ access }) => access.startsWith("flush"));
     if (flush !== this.#flushing) this.#db.exec(`PRAGMA synchronous = ${flush ? "FULL" : "NORMAL"}`);
     this.#flushing = flush;
 

@@ -5,14 +5,14 @@ import { Approvals } from "./approvals.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { Commands } from "./commands.ts";
 import { Conversations } from "./conversations.ts";
-import { withMemory } from "./database.ts";
+import { type Database, withMemory } from "./database.ts";
 import type { Forgetting } from "./forgetting.ts";
 import { Imports } from "./imports.ts";
 import { Inbox } from "./inbox.ts";
 import { Jobs } from "./jobs.ts";
 import { Journal } from "./journal.ts";
 import { Keys } from "./keys.ts";
-import { Memory } from "./memory.ts";
+import type { Memory } from "./memory.ts";
 import { migrate } from "./migrations.ts";
 import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
@@ -20,6 +20,7 @@ import { Pairings } from "./pairings.ts";
 import type { Playgrounds } from "./playgrounds.ts";
 import { ProgressMessages } from "./progress-messages.ts";
 import { Retention } from "./retention.ts";
+import { lockedSeat, type Seat } from "./seat.ts";
 import { Spending } from "./spending.ts";
 import { SqliteDatabase, tryLock } from "./sqlite.ts";
 import { Summaries } from "./summaries.ts";
@@ -29,6 +30,7 @@ import { Upkeep } from "./upkeep.ts";
 
 /** Whole operations only: no transaction is ever open outside this folder. */
 export interface Store {
+  seat: Seat;
   inbox: Inbox;
   conversations: Conversations;
   journal: Journal;
@@ -55,45 +57,59 @@ export interface Store {
   close(): Promise<void>;
 }
 
+/** A database in the newest format, and this process's place at it. */
+export interface Backend {
+  database: Database;
+  seat: Seat;
+  /** Tells it from other stores. */
+  madeAt: number;
+}
+
+export const STORE_FILE = "picoclaw.db";
+
 /** Several processes may share a folder, each in a seat of its own. Undefined if this seat is taken. */
-export async function openStore(folder: string, seat: string, { storesText = true } = {}): Promise<Store | undefined> {
-  const path = join(folder, "picoclaw.db");
+export async function openSqlite(folder: string, seat: string): Promise<Backend | undefined> {
+  const path = join(folder, STORE_FILE);
   let unlock: (() => void) | undefined;
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     unlock = tryLock(join(folder, `${seat}.lock`));
     if (!unlock) return undefined;
-    const disk = new SqliteDatabase(path);
-    await migrate(disk);
-    const memory = storesText ? undefined : new Memory();
-    const database = memory ? withMemory(disk, memory) : disk;
-    return {
-      inbox: new Inbox(database),
-      conversations: new Conversations(database, seat),
-      journal: new Journal(database),
-      outbox: new Outbox(database),
-      progressMessages: new ProgressMessages(database),
-      approvals: new Approvals(database),
-      commands: new Commands(database),
-      pairings: new Pairings(database),
-      notes: new Notes(database),
-      summaries: new Summaries(database),
-      tasks: new Tasks(database),
-      jobs: new Jobs(database),
-      // PicoClaw's jobs come from a file, and only once.
-      imports: new Imports(disk),
-      retention: new Retention(database),
-      traces: new Traces(database),
-      keys: new Keys(database),
-      spending: new Spending(database),
-      forgetting: async () => new (await import("./forgetting.ts")).Forgetting(database),
-      catalogue: async (secrets) => new (await import("./catalogue.ts")).Catalogue(database, secrets),
-      playgrounds: async () => new (await import("./playgrounds.ts")).Playgrounds(database),
-      upkeep: memory && new Upkeep(database, memory),
-      close: () => database.close().finally(unlock),
-    };
+    const database = new SqliteDatabase(path);
+    return { database, seat: lockedSeat(seat, unlock), madeAt: await migrate(database) };
   } catch (error) {
     unlock?.();
     throw new Error(`Cannot open the store ${path}: ${messageOf(error)}.`, { cause: error });
   }
+}
+
+/** With a `memory`, new text goes there and not to the database. */
+export function storeOn({ database: disk, seat }: Backend, memory?: Memory): Store {
+  const database = memory ? withMemory(disk, memory) : disk;
+  return {
+    seat,
+    inbox: new Inbox(database),
+    conversations: new Conversations(database, seat),
+    journal: new Journal(database),
+    outbox: new Outbox(database),
+    progressMessages: new ProgressMessages(database),
+    approvals: new Approvals(database),
+    commands: new Commands(database),
+    pairings: new Pairings(database),
+    notes: new Notes(database),
+    summaries: new Summaries(database),
+    tasks: new Tasks(database),
+    jobs: new Jobs(database),
+    // PicoClaw's jobs come from a file, and only once.
+    imports: new Imports(disk),
+    retention: new Retention(database),
+    traces: new Traces(database),
+    keys: new Keys(database),
+    spending: new Spending(database),
+    forgetting: async () => new (await import("./forgetting.ts")).Forgetting(database),
+    catalogue: async (secrets) => new (await import("./catalogue.ts")).Catalogue(database, secrets),
+    playgrounds: async () => new (await import("./playgrounds.ts")).Playgrounds(database),
+    upkeep: memory && new Upkeep(database, memory),
+    close: () => database.close().finally(() => seat.close()),
+  };
 }

@@ -5,7 +5,7 @@ import { STRANGER, type Trust } from "../run/principal.ts";
 import type { Task, TaskList } from "../run/tasks.ts";
 import { clip } from "../text/clip.ts";
 import { getBody, putBody } from "./bodies.ts";
-import type { Database, Sql } from "./database.ts";
+import { type Database, lockConversation, type Sql } from "./database.ts";
 import { type Arrival, admit } from "./inbox.ts";
 import type { StartSkeleton } from "./journal.ts";
 import { addSignal, openRun } from "./signals.ts";
@@ -94,6 +94,7 @@ export async function endTask(
   if (!row) return [];
   const { conversation, tool } = row;
   const { taints, lineage } = child;
+  await lockConversation(sql, conversation);
   const text = body.text || "(The task sent its result to the chat itself.)";
   await sql.run(
     "UPDATE tasks SET status = ?, ended_at = ?, result = ? WHERE id = ?",
@@ -120,6 +121,7 @@ export async function cancelTask(sql: Sql, id: string): Promise<void> {
 export async function abandonTasks(sql: Sql, run: string): Promise<number[]> {
   const rows = await sql.all<Row>("SELECT * FROM tasks WHERE run = ? AND status = 'running' AND background = 0", run);
   for (const { id, child } of rows) {
+    await lockConversation(sql, child);
     const open = await openRun(sql, child);
     if (open) await addSignal(sql, open.number, { kind: "stop" });
     else await sql.run("UPDATE inbox SET run = 'withdrawn' WHERE conversation = ? AND run IS NULL", child);

@@ -2,7 +2,7 @@ import { type Turn, textParts, withoutImages } from "../run/messages.ts";
 import { getBody } from "./bodies.ts";
 import type { Database, Sql } from "./database.ts";
 import { replaceTurn } from "./history.ts";
-import type { Memory, Shelf } from "./memory.ts";
+import type { Kept, Memory, Shelf } from "./memory.ts";
 import { memoRoots, turnRoots, workRoots } from "./roots.ts";
 
 /** What the person wrote, less what they quoted. All else came from a model that had read what is now forgotten. */
@@ -36,34 +36,32 @@ export class Upkeep {
   ) {}
 
   async dropFinished(): Promise<void> {
-    if (this.memory.on("work").length === 0) return;
-    await this.#keepOnly(["work"], async (sql) => (await workRoots(sql)).map(({ ref }) => ref));
-    this.memory.trim("work");
+    await this.#keepOnly(await this.#on(["work"]), async (sql) => (await workRoots(sql)).map(({ ref }) => ref));
+    await this.memory.trim("work");
   }
 
   /** For when another process has deleted history. */
   async dropForgotten(): Promise<void> {
-    const shelves = ["history", "pictures"] as const;
-    const held = shelves.flatMap((shelf) => this.memory.on(shelf));
-    for (const conversation of new Set(held.map((each) => each.conversation)))
+    const held = await this.#on(["history", "pictures"]);
+    const conversations = new Set(held.map((each) => each.conversation));
+    for (const conversation of conversations)
       await this.database.transact("write", (sql) => clearSuspects(sql, conversation));
-    await this.#keepOnly(shelves, async (sql, conversations) => {
+    await this.#keepOnly(held, async (sql) => {
       const refs: string[][] = [];
       for (const id of conversations) refs.push(await turnRoots(sql, id), await memoRoots(sql, id));
       return refs.flat();
     });
   }
 
-  async #keepOnly(
-    shelves: readonly Shelf[],
-    rootsOf: (sql: Sql, conversations: Set<number>) => Promise<string[]>,
-  ): Promise<void> {
-    const dead = await this.database.transact("read", async (sql) => {
-      const held = shelves.flatMap((shelf) => this.memory.on(shelf));
-      const live = new Set(await rootsOf(sql, new Set(held.map(({ conversation }) => conversation))));
-      return held.filter(({ ref }) => !live.has(ref));
-    });
-    // Only now: what it saw may have been a part of a commit that then failed.
-    for (const { ref } of dead) this.memory.drop(ref);
+  async #on(shelves: readonly Shelf[]): Promise<Kept[]> {
+    return (await Promise.all(shelves.map((shelf) => this.memory.on(shelf)))).flat();
+  }
+
+  async #keepOnly(held: readonly Kept[], rootsOf: (sql: Sql) => Promise<string[]>): Promise<void> {
+    if (held.length === 0) return;
+    // A body comes before the commit of the row that refers to it. A writer that runs alone waits for all such commits.
+    await this.database.transact("write", async () => {});
+    const live = new Set(await this.database.transact("read", rootsOf));
+    await this.memory.drop(held.flatMap(({ ref }) => (live.has(ref) ? [] : ref)));
   }
 }

@@ -5,7 +5,7 @@ import type { Access } from "./access.ts";
 import { defineTool, integer, Refusal, string } from "./define.ts";
 import { inheritedFrom } from "./environment.ts";
 import { runToEnd } from "./exec/foreground.ts";
-import { KEY_NAMES, pressKeys } from "./exec/keys.ts";
+import { KEY_NAMES } from "./exec/keys.ts";
 import type { Sessions } from "./exec/sessions.ts";
 import { explain } from "./files.ts";
 import type { Confine } from "./sandbox/confine.ts";
@@ -95,24 +95,13 @@ export function execTool({ access, confine, sessions, timeoutSeconds, deny, allo
         const seconds = Math.min(timeout, MAX_TIMEOUT_SECONDS);
         return JSON.stringify((await sessions.start({ ...base, seconds, takesInput: true }, context)).state);
       }
-      if (action === "list")
-        return JSON.stringify({
-          sessions: sessions.list(context).map(({ state, command }) => ({ ...state, command })),
-        });
+      if (action === "list") return JSON.stringify({ sessions: await sessions.list(context) });
 
       if (!sessionId) return missing("sessionId", action);
-      const session = sessions.find(sessionId, context);
-      if (action === "read") return JSON.stringify(session.read());
-      if (action === "kill") await session.kill();
-      if (action === "write") {
-        if (!data) return missing("data", action);
-        session.write(data);
-      }
-      if (action === "send-keys") {
-        if (!keys) return missing("keys", action);
-        await pressKeys(session, keys);
-      }
-      return JSON.stringify(session.state);
+      if (action !== "write" && action !== "send-keys")
+        return JSON.stringify(await sessions.order(sessionId, { action }, context));
+      const [name, text] = action === "write" ? ["data", data] : ["keys", keys];
+      return text ? JSON.stringify(await sessions.order(sessionId, { action, text }, context)) : missing(name, action);
     },
   });
 }

@@ -63,13 +63,13 @@ test("a cooldown grows with each outage, not with each request, and is forgiven"
   expect(cooldown.until - nextDay).toBe(7000);
 });
 
-test("rpm counts over a sliding minute", () => {
-  const allowance = new Allowance(2);
-  const freeAfter = (now) => {
-    allowance.take(now);
-    return allowance.freeAt;
-  };
-  expect([1000, 5000, 61_000].map(freeAfter)).toEqual([0, 61_000, 65_000]);
+test.for([
+  ["alone", undefined],
+  ["while a cluster's count is out of reach", { peers: { takeQuota: async () => undefined }, name: "test" }],
+])("rpm counts over a sliding minute, %s", async ([, shared]) => {
+  const allowance = new Allowance(2, shared);
+  const freeAt = await Promise.all([1000, 5000, 5001, 61_000, 61_001].map((now) => allowance.take(now)));
+  expect(freeAt).toEqual([0, 0, 61_000, 0, 65_000]);
 });
 
 test("a cron expression keeps its zone's clock through a change to summer time, and an interval its phase", () => {

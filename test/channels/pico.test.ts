@@ -34,7 +34,7 @@ async function start(settings = {}, { others = {}, listen = true, home } = {}) {
   const media = join(home, "media");
   const channels = config.channels.map((each) => picoChannel(each, media));
   const endpoints = channels.map(({ endpoint }) => endpoint);
-  const server = await serveHealth("127.0.0.1", 0, () => ({}), endpoints);
+  const server = await serveHealth("127.0.0.1", 0, () => ({ channels: {}, servers: {} }), endpoints);
   const [host, port] = server.address.split(":");
 
   const seen = { received: [], returned: [], statuses: [], warnings: [] };

@@ -157,6 +157,8 @@ describe.concurrent("switching over from PicoClaw", () => {
       payload: { message: "Hi", channel: "telegram", to },
     };
     site.write("cron/jobs.json", JSON.stringify({ jobs: [job] }));
+    // The answer may be sent before the test is over.
+    site.telegram.direct(to);
     await chat.start({ channel: { allow_from } });
     await eventually(() =>
       expect(site.query("SELECT 1 FROM jobs WHERE next_run_at IS NOT NULL OR last_status = 'running'")).toEqual([]),

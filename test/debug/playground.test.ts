@@ -225,7 +225,7 @@ describe.concurrent("a playground's conversation", () => {
     site.query("UPDATE runs SET ended_at = 1");
     await chat.restart();
     await eventually(() =>
-      expect(site.query("SELECT 1 FROM runs UNION SELECT 1 FROM conversations WHERE unswept")).toEqual([]),
+      expect(site.query("SELECT 1 FROM runs UNION SELECT 1 FROM conversations WHERE unswept > 0")).toEqual([]),
     );
     const reply = { status: "completed", run: null, answer: containing("canary-question") };
     expect(await exchanges()).toMatchObject([{ text: "canary-question", replies: [reply, reply] }]);

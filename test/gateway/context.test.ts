@@ -2,12 +2,12 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { openStore } from "../../src/store/store.ts";
 import { asked, isSummary, obedient, order, questionsOf, systemOf, toolsOf } from "../support/agents.ts";
 import { GUEST, test } from "../support/contract.ts";
 import { containing, writeTo } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
 import { API_KEY, calls, latch, says } from "../support/model.ts";
+import { storeOf } from "../support/stores.ts";
 
 const lastOf = ({ model }) => asked(model, (body) => !isSummary(body)).at(-1);
 const skill = (name, description, body) => `---\nname: ${name}\ndescription: ${description}\n---\n${body}`;
@@ -192,7 +192,7 @@ describe.concurrent("history", () => {
     await eventually(() => expect(site.query("SELECT DISTINCT run FROM events")).toEqual([{ run: 2 }]));
     await eventually(() => expect(holding("old soul")).toBe(0));
     expect(site.query("SELECT 1 FROM chunks").length).toBeLessThan(before);
-    const store = await openStore(join(site.home, "data"), "test");
+    const store = await storeOf(site);
     const [{ id }] = site.query("SELECT id FROM runs");
     expect(await store.journal.read(id).finally(store.close)).toMatchObject({ whole: true });
     expect(questionsOf(await turn(chat, "Three"))).toEqual(["One", "Two", "Three"]);

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { openStore } from "../../src/store/store.ts";
 import { containing, MEMBER, test } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
 import { API_KEY, calls, latch, rounds, says, wordsOf } from "../support/model.ts";
+import { storeOf } from "../support/stores.ts";
 import { BOT_TOKEN } from "../support/telegram.ts";
 
 const echo = ({ messages }) => says(`Re: ${wordsOf(messages.at(-1))}`);
@@ -125,7 +125,7 @@ describe.concurrent("a conversation", () => {
     await gateway.kill("SIGTERM");
 
     const ids = site.query("SELECT id FROM runs ORDER BY number").map(({ id }) => id);
-    const store = await openStore(join(site.home, "data"), "reader");
+    const store = await storeOf(site);
     const events = (await Promise.all(ids.map((id) => store.journal.read(id)))).flatMap((run) => run.events);
     await store.close();
     expect(site.model.requests).toHaveLength(5);

@@ -1,10 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect } from "vitest";
 import { atTerminal } from "../cli/terminal.ts";
 import { asked, isSummary, obedient, order, questionsOf } from "../support/agents.ts";
-import { filesWith, placesOf, turn, UNSTORED } from "../support/canary.ts";
+import { filesWith, placesOf, tablesOf, turn, UNSTORED } from "../support/canary.ts";
 import { GUEST, onEveryPlatform, test } from "../support/contract.ts";
 import { CAPTURED, clientOf, forked, runOf } from "../support/debug.ts";
 import { containing } from "../support/harness.ts";
@@ -21,10 +20,7 @@ async function forget(site, ...args) {
   return JSON.parse(stdout).removed;
 }
 
-const tables = (site) =>
-  site.query("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'").map(({ name }) => name);
-
-const dump = (site) => JSON.stringify(tables(site).map((name) => site.query(`SELECT * FROM ${name}`)));
+const dump = (site) => JSON.stringify(tablesOf(site).map((name) => site.query(`SELECT * FROM ${name}`)));
 
 onEveryPlatform((test) => {
   test("a person goes with their direct chat, and a repeat of their message does not bring it back", async ({
@@ -88,7 +84,7 @@ describe.concurrent("picoclaw forget", () => {
     const dry = await site.run(["forget", "--chat", `telegram:${doomed.chat}`, "--dry-run"]);
     expect(dry.stdout).toMatch(/^Would forget the chat telegram:.*\n +1 {2}conversations\n +6 {2}messages received\n/);
     expect(dump(site)).toBe(before);
-    expect(filesWith(site.home, "canary").length).toBeGreaterThan(3);
+    expect(placesOf(site, "canary").length).toBeGreaterThan(3);
 
     expect(await forget(site, "--chat", `telegram:${doomed.chat}`)).toMatchObject({
       ...{ conversations: 1, messages: 6, summaries: 1, tasks: 1, jobs: 1, notes: 1, spending: 1 },
@@ -103,7 +99,7 @@ describe.concurrent("picoclaw forget", () => {
     });
     await turn(chat, "Go on", { place: kept });
     expect(JSON.stringify(asked(chat.model, (body) => !isSummary(body)).at(-1))).toContain("Summary of kept");
-    expect(site.query("PRAGMA integrity_check")).toEqual([{ integrity_check: "ok" }]);
+    if (!site.database) expect(site.query("PRAGMA integrity_check")).toEqual([{ integrity_check: "ok" }]);
   });
 
   for (const [where, options] of [
@@ -290,17 +286,5 @@ describe.concurrent("picoclaw forget", () => {
     agreed.press("y");
     expect(await agreed.exited).toMatchObject({ code: 0, stdout: containing("✓ Forgot the chat cli:direct") });
     expect([placesOf(site, "canary"), existsSync(site.configPath)]).toEqual([[], true]);
-  });
-
-  test("it fails while a reader keeps the text in the files, and finishes when run again", async ({ site }) => {
-    site.configure();
-    await site.run(["agent", "-m", "canary"]);
-    const reader = new DatabaseSync(join(site.home, "data", "picoclaw.db"));
-    reader.exec("BEGIN; SELECT count(*) FROM chunks");
-    const args = ["forget", "--chat", "cli:direct", "--yes"];
-    expect(await site.run(args)).toMatchObject({ code: 1, stderr: containing("another process is reading the store") });
-    reader.close();
-    expect(await site.run(args)).toMatchObject({ code: 0, stdout: containing("Finished what an earlier") });
-    expect(placesOf(site, "canary")).toEqual([]);
   });
 });

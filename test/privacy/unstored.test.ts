@@ -299,7 +299,7 @@ describe.concurrent("with bodies off", () => {
     );
     const refused = await site.run(["import"], UNSTORED);
     expect([refused.code, refused.stdout]).toEqual([1, containing("debug.persist_prompt_bodies is false")]);
-    expect(filesWith(join(site.home, "data"), "canary")).toEqual([]);
+    expect(placesOf(site, "canary")).toEqual([join("workspace", "sessions", "telegram_1.jsonl")]);
     expect((await site.run(["import"])).stdout).toContain("Took over 1 session");
   });
 });

@@ -2,82 +2,16 @@ import { randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { Memory } from "../../src/store/memory.ts";
-import { openStore } from "../../src/store/store.ts";
+import { openSqlite, storeOn } from "../../src/store/store.ts";
 import { filesWith } from "../support/canary.ts";
 import { test } from "../support/harness.ts";
+import { messages, NEVER, recorderOn } from "../support/stores.ts";
 
-const NEVER = new AbortController().signal;
-const WHO = { principal: { id: "t:1", trust: "member" }, replyTo: { channel: "t", chat: "1" } };
-
-async function storeIn(folder, options) {
-  const store = await openStore(join(folder, "data"), "test", options);
+async function storeIn(folder) {
+  const store = storeOn(await openSqlite(join(folder, "data"), "test"));
   onTestFinished(() => store.close());
-  let count = 0;
-  /** Records a run that ended `at`, whose request has these messages. */
-  async function record(key, at, contents) {
-    const run = `run-${++count}`;
-    const body = { text: "Hi", senderName: "" };
-    const conversation = await store.inbox.accept({
-      ...WHO,
-      conversationKey: key,
-      bot: "b",
-      messageId: run,
-      receivedAt: at,
-      body,
-    });
-    const { lease, work } = await store.conversations.claim(conversation, 0);
-    const request = JSON.stringify(contents.map((content) => ({ role: "user", content })));
-    const start = { prompt: [], tools: [], history: [], input: { role: "user", parts: [] } };
-    const events = [
-      {
-        type: "run.started",
-        agentId: "main",
-        trigger: { kind: "message" },
-        ...WHO,
-        model: { provider: "p", id: "m" },
-        body: start,
-      },
-      { type: "model.requested", body: { request } },
-      { type: "run.ended", status: "completed", body: { text: "Done." } },
-    ];
-    await Promise.all(
-      events.map((event, position) =>
-        store.journal.append(lease, {
-          run,
-          position,
-          event: { ...event, at },
-          takes: position ? undefined : { message: work.message.id },
-        }),
-      ),
-    );
-    await store.conversations.release(lease);
-    return { run, request };
-  }
-  return { store, record };
+  return { store, record: recorderOn(store) };
 }
-
-const messages = (word, from, count) =>
-  Array.from({ length: count }, (_, index) => `${word}-${from + index} ${"x".repeat(((from + index) * 37) % 900)}`);
-
-test("a conversation goes on between the commits of a sweep, and can take up text that was about to go", async ({
-  folder,
-}) => {
-  const { store, record } = await storeIn(folder);
-  for (let run = 0; run < 120; run++) await record("a", 1, messages("old", run * 40, 40));
-  for (let run = 0; run < 120; run++) await record("a", 9, messages("new", run, 3));
-
-  let done = false;
-  const expiring = store.retention.expire(5, NEVER).finally(() => {
-    done = true;
-  });
-  const meanwhile = [];
-  while (!done) meanwhile.push(await record("a", 9, messages("old", ((meanwhile.length * 7) % 120) * 40, 40)));
-  expect(await expiring).toBe(120);
-  expect(meanwhile.length).toBeGreaterThan(5);
-  for (const { run, request } of meanwhile) expect((await store.journal.read(run)).events[1].body).toEqual({ request });
-  for (let run = 121; run <= 240; run++) expect(await store.journal.read(`run-${run}`)).toMatchObject({ whole: true });
-});
 
 test("text that earlier deletions have moved about the file leaves no copy behind", async ({ folder }) => {
   const { store, record } = await storeIn(folder);
@@ -113,38 +47,4 @@ test("a sweep that a shutdown cuts short is finished by the next", async ({ fold
   stop.abort();
   expect([await expiring, filesWith(folder, "canary").length > 0]).toEqual([1, true]);
   expect([await store.retention.expire(5, NEVER), filesWith(folder, "canary")]).toEqual([0, []]);
-});
-
-test("memory lets go of what was used longest ago, and pictures take no room from history", () => {
-  const memory = new Memory({ history: 2500, pictures: 2500, work: 2500 });
-  const put = (shelf) => memory.put(shelf, 1, "x".repeat(1000));
-  const [first, second] = [put("history"), put("history")];
-  memory.get(first);
-  const third = put("history");
-  const pictures = [put("pictures"), put("pictures"), put("pictures")];
-  expect([first, second, third, ...pictures].map((ref) => memory.has(ref))).toEqual([
-    true,
-    false,
-    true,
-    false,
-    true,
-    true,
-  ]);
-});
-
-test("memory lets go of a run once it has ended, and not of a message that waits", async ({ folder }) => {
-  const { store, record } = await storeIn(folder, { storesText: false });
-  await record("a", 1, ["Hi"]);
-  const body = { text: "Waiting", senderName: "" };
-  const conversation = await store.inbox.accept({
-    ...WHO,
-    conversationKey: "a",
-    bot: "b",
-    messageId: "m",
-    receivedAt: 1,
-    body,
-  });
-  await store.upkeep.dropFinished();
-  expect(store.upkeep.memory.on("work")).toHaveLength(1);
-  expect((await store.conversations.claim(conversation, 0)).work.message.body).toEqual(body);
 });

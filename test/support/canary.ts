@@ -15,11 +15,24 @@ export function filesWith(folder, text) {
     .map((path) => relative(folder, path));
 }
 
-/** The same for a home, where large bodies are compressed. */
+export function tablesOf(site) {
+  const query = site.database
+    ? "SELECT tablename AS name FROM pg_tables WHERE schemaname = 'public' AND tablename NOT IN ('processes', 'holds')"
+    : "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'";
+  return site.query(`${query} ORDER BY name`).map(({ name }) => name);
+}
+
+/** Of a store that is not among the home's files. */
+export function tablesWith(site, text) {
+  const has = (row) => Object.values(row).some((value) => String(value).includes(text));
+  return site.database ? tablesOf(site).filter((name) => site.query(`SELECT * FROM ${name}`).some(has)) : [];
+}
+
+/** The same for a home and its store, where large bodies are compressed. */
 export function placesOf(site, text) {
   const packed = site.query("SELECT data FROM chunks WHERE kind = 'deflate'");
   const inside = packed.some(({ data }) => inflateRawSync(data).includes(text));
-  return [...filesWith(site.home, text), ...(inside ? ["a compressed body"] : [])];
+  return [...filesWith(site.home, text), ...tablesWith(site, text), ...(inside ? ["a compressed body"] : [])];
 }
 
 /** Waits for all that a message sets going, and resolves with the last request of that. */

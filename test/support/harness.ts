@@ -7,6 +7,7 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import { test as base, expect } from "vitest";
 import { eventually, freePort } from "./http.ts";
 import { API_KEY, LocalModel } from "./model.ts";
+import { newDatabase, PASSWORD, psql } from "./servers.mjs";
 import { LocalTelegram } from "./telegram.ts";
 
 const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -21,9 +22,17 @@ export function writeTo(path, content) {
   writeFileSync(path, content);
 }
 
+async function started(running) {
+  const output = () => running.stdout + running.stderr;
+  await eventually(() => expect(running.code !== undefined || output().includes("✓ Gateway started")).toBe(true));
+  expect(running.code, output()).toBeUndefined();
+  return running;
+}
+
 /** A home folder with a local Telegram and a local model, and the built command to run in it. */
 class Site {
   processes = [];
+  starts = 0;
 
   constructor(folder, telegram, model, port) {
     Object.assign(this, { folder, telegram, model, port });
@@ -33,6 +42,21 @@ class Site {
     this.home = join(folder, "home");
     this.workspace = join(this.home, "workspace");
     this.configPath = join(this.home, "config.json");
+  }
+
+  /** From here on its commands use these servers, with a new database. */
+  useServers(postgres, redis) {
+    this.database = newDatabase(postgres);
+    this.servers = { PICOCLAW_STORE_URL: this.database, PICOCLAW_BUS_REDIS_URL: redis };
+    return this;
+  }
+
+  /** Puts a backup in the store's place, as the manual says, and goes on with that. */
+  restore(file) {
+    const path = join(this.home, "data", "picoclaw.db");
+    for (const end of ["-wal", "-shm"]) rmSync(path + end, { force: true });
+    writeTo(path, readFileSync(join(this.folder, file)));
+    Object.assign(this, { database: undefined, servers: undefined });
   }
 
   /** Starts another local platform, which is checked and closed with the site. */
@@ -94,6 +118,7 @@ class Site {
         HOME: this.folder,
         PICOCLAW_HOME: this.home,
         ...listening,
+        ...this.servers,
         ...env,
       },
     });
@@ -125,12 +150,33 @@ class Site {
     return this.run(args, { ...options, command: OCDB });
   }
 
+  /** With servers, that is a worker and a holder of the channels, which print, end and are killed as one. */
   async gateway(args = [], options = {}) {
-    const running = this.spawn(["gateway", ...args], options);
-    const output = () => running.stdout + running.stderr;
-    await eventually(() => expect(running.code !== undefined || output().includes("✓ Gateway started")).toBe(true));
-    expect(running.code, output()).toBeUndefined();
-    return running;
+    if (!this.servers) return started(this.spawn(["gateway", ...args], options));
+    // A whole gateway's restart empties its bus and its memory.
+    this.servers.PICOCLAW_BUS_REDIS_URL = new URL(`/${this.starts++}`, this.servers.PICOCLAW_BUS_REDIS_URL).href;
+    const both = await Promise.all([
+      started(this.spawn(["gateway", "--role", "channels", ...args], options)),
+      this.member("worker", args, options),
+    ]);
+    return {
+      get stdout() {
+        return both.map(({ stdout }) => stdout).join("");
+      },
+      get stderr() {
+        return both.map(({ stderr }) => stderr).join("");
+      },
+      exited: Promise.all(both.map(({ exited }) => exited)).then(([first]) => first),
+      kill: async (signal) => (await Promise.all(both.map((running) => running.kill(signal))))[0],
+    };
+  }
+
+  /** One more process of a cluster, on ports of its own. */
+  async member(role, args = [], { env, ...options } = {}) {
+    const port = await freePort();
+    const ports = { PICOCLAW_GATEWAY_PORT: String(port), PICOCLAW_DEBUG_PORT: String(port - 10_000) };
+    const running = this.spawn(["gateway", "--role", role, ...args], { ...options, env: { ...env, ...ports } });
+    return started(Object.assign(running, { port, debugPort: port - 10_000, home: this.home }));
   }
 
   /** Waits until the bot's messages in a chat are exactly these. */
@@ -147,8 +193,8 @@ class Site {
     return eventually(() => expect(this.query(unsent)).toEqual([]));
   }
 
-  async get(path) {
-    const response = await fetch(`http://127.0.0.1:${this.port}${path}`);
+  async get(path, { port } = this) {
+    const response = await fetch(`http://127.0.0.1:${port}${path}`);
     return { status: response.status, body: await response.json() };
   }
 
@@ -170,6 +216,7 @@ class Site {
   }
 
   query(sql) {
+    if (this.database) return psql(this.database, sql);
     const db = new DatabaseSync(join(this.home, "data", "picoclaw.db"), { timeout: 5000 });
     try {
       return db.prepare(sql).all();
@@ -189,6 +236,7 @@ export const containing = (text) => expect.stringContaining(text);
 
 async function useSite(folder, use) {
   const site = new Site(folder, await LocalTelegram.start(), await LocalModel.start(), await freePort());
+  if (process.env.AS_CLUSTER) site.useServers(process.env.TEST_POSTGRES, process.env.TEST_REDIS);
   await use(site);
   await Promise.all(site.processes.map((running) => running.kill()));
   for (const platform of site.platforms) platform.close();
@@ -198,7 +246,7 @@ async function useSite(folder, use) {
   expect([...site.platforms, site.model].flatMap(({ violations }) => violations)).toEqual([]);
   const printed = site.processes.map(({ stdout, stderr }) => stdout + stderr).join("\n");
   const sent = JSON.stringify(site.platforms.flatMap(({ requests }) => requests.map(({ body }) => body)));
-  for (const secret of [API_KEY, ...site.platforms.flatMap(({ secrets }) => secrets)])
+  for (const secret of [API_KEY, PASSWORD, ...site.platforms.flatMap(({ secrets }) => secrets)])
     expect(printed + sent).not.toContain(secret);
   expect(printed).not.toMatch(/^\s+at .+:\d+:\d+\)?$|failed unexpectedly|\(node:\d+\)/m);
 }

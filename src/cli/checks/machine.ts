@@ -6,9 +6,10 @@ import { objectAt, readJson, readYaml, valueAt } from "../../config/files.ts";
 import { secretsIn } from "../../config/secrets.ts";
 import { listenOn } from "../../server/listen.ts";
 import { tryLock } from "../../store/sqlite.ts";
-import { openStore } from "../../store/store.ts";
+import { storeOn } from "../../store/store.ts";
 import { codeOf, messageOf } from "../../text/errors.ts";
 import type { Setup } from "../setup.ts";
+import { dataFolder, openBackend } from "../store.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
@@ -26,16 +27,25 @@ export async function checkWorkspace(workspace: string): Promise<Finding> {
   }
 }
 
-export async function checkStore(home: string): Promise<Finding> {
-  const folder = join(home, "data");
+export async function checkStore(setup: Setup): Promise<Finding> {
+  const folder = dataFolder(setup);
+  const onServer = Boolean(setup.config.store.url);
   try {
-    const store = await openStore(folder, "doctor");
-    if (!store) return warning("Another picoclaw doctor has it open.", "Try again.");
-    await store.close();
-    return ok(`The store in ${folder} opens.`);
+    const backend = await openBackend(setup, "doctor");
+    if (!backend) return warning("Another picoclaw doctor has it open.", "Try again.");
+    await storeOn(backend).close();
+    return ok(`The store in ${onServer ? "Postgres" : folder} opens.`);
   } catch (error) {
-    return failure(messageOf(error), `Check the owner of ${folder} and the free space, or restore it from a backup.`);
+    const remedy = `Check the owner of ${folder} and the free space, or restore it from a backup.`;
+    return failure(messageOf(error), onServer ? "Check store.url, and that the server takes connections." : remedy);
   }
+}
+
+export async function checkBus(setup: Setup): Promise<Finding[]> {
+  const { redis_url: url } = setup.config.bus;
+  if (!url) return [];
+  await (await import("../cluster.ts")).checkRedis(url, setup);
+  return [ok("Redis answers.")];
 }
 
 function gatewayRunsIn(home: string): boolean {
@@ -54,14 +64,14 @@ async function healthAt(host: string, port: number): Promise<unknown> {
 }
 
 /** A gateway that runs knows of faults that a token does not show, such as a refused intent or a second poller. */
-export async function checkPort({ home, config: { gateway } }: Setup): Promise<Finding[]> {
+export async function checkPort({ home, config: { gateway, store } }: Setup): Promise<Finding[]> {
   const { host, port } = gateway;
   try {
     const { address, close } = await listenOn(host, port, createServer);
     close();
     return [ok(`${address} is free.`)];
   } catch (error) {
-    const health = gatewayRunsIn(home) ? await healthAt(host, port) : undefined;
+    const health = store.url || gatewayRunsIn(home) ? await healthAt(host, port) : undefined;
     const pid = valueAt(health, "pid");
     if (!pid) return [failure(messageOf(error))];
     const troubles = Object.entries(objectAt(health, "channels")).flatMap(([name, status]) => {

@@ -11,7 +11,7 @@ const outOfReplies = (round: number): Halt =>
 export function capturedLineup(recordings: Recordings, now: () => RunState): Lineup {
   return {
     hasBesides: () => false,
-    pick(): Model {
+    async pick(): Promise<Model> {
       const recorded = recordings.replyTo(now());
       if (!recorded) throw recordings.ending ?? outOfReplies(now().round);
       const { request, reply, sameRequest } = recorded;
@@ -31,7 +31,7 @@ export function capturedLineup(recordings: Recordings, now: () => RunState): Lin
 export function withinBudget(lineup: Lineup, limit: number | undefined, spent: () => number): Lineup {
   return {
     hasBesides: (avoid) => lineup.hasBesides(avoid),
-    pick(avoid) {
+    async pick(avoid) {
       if (limit === undefined || spent() < limit) return lineup.pick(avoid);
       throw new Halt("cost_limit", `The fork has cost ${formatUsd(spent())}, and its limit is ${formatUsd(limit)}.`);
     },

@@ -61,13 +61,17 @@ export class Board {
     this.#layout = new Layout(parts.courier.channel, feedback);
     this.#doubtful = this.#layout.earlier;
     if (feedback.earlier !== undefined) {
-      this.#restoring = this.#restore(Boolean(feedback.ended));
+      this.#restoring = this.#restore(this.ended);
       parts.spawn(async () => this.#restoring);
     }
   }
 
   get size(): number {
     return this.#layout.notices.length;
+  }
+
+  get ended(): boolean {
+    return Boolean(this.#layout.feedback.ended);
   }
 
   get #hasUnsent(): boolean {
@@ -111,7 +115,7 @@ export class Board {
       if (result === "failed") await pause(backoffMs(++failures, MAX_SEND_BACKOFF_MS), giveUp);
     }
     // While the turn goes on, notices lose their place in the lane and no more.
-    if (giveUp.aborted && !this.#layout.feedback.ended) return this.owner.queue();
+    if (giveUp.aborted && !this.ended) return this.owner.queue();
     this.#drop(end() - this.#next, giveUp.aborted ? "the answer waited 3 s" : "the sends failed");
     this.#next = Math.max(this.#next, end());
     this.#refresh();
@@ -240,7 +244,7 @@ export class Board {
       this.#doubtful = Math.max(this.#doubtful, firstNotice + stretch.notices);
       this.#unknownSends++;
     }
-    const late = giveUp.aborted && (this.#layout.feedback.ended || this.#next > firstNotice + stretch.notices);
+    const late = giveUp.aborted && (this.ended || this.#next > firstNotice + stretch.notices);
     if (late || isFinal(error)) this.#drop(stretch.notices, error.message);
     else {
       this.#next = firstNotice;

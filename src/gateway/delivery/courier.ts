@@ -8,6 +8,7 @@ import {
 } from "../../channels/channel.ts";
 import { pause, within } from "../../channels/waiting.ts";
 import type { Address } from "../../run/principal.ts";
+import type { Hold } from "../../store/seat.ts";
 import { messageOf } from "../../text/errors.ts";
 import { unstyled } from "../../text/rich.ts";
 import { Bucket, type Priority } from "./bucket.ts";
@@ -40,7 +41,7 @@ export class Courier {
 
   constructor(
     readonly channel: Channel,
-    private readonly stop: AbortSignal,
+    private readonly hold: Hold,
     /** Told when a call shows that the token is refused, and why; and with no reason when one works. */
     private readonly tokenRefused: (reason?: string) => void,
   ) {
@@ -49,7 +50,7 @@ export class Courier {
 
   /** Waits for a turn to call this chat, and resolves with whether there was a wait. Decide what to send after it. */
   async turn({ chat }: Address, priority: Priority, urgency?: Partial<Urgency>): Promise<boolean> {
-    const giveUp = urgency?.giveUp ?? this.stop;
+    const giveUp = urgency?.giveUp ?? this.hold.signal;
     let held = false;
     do {
       for (let ms = this.#pauseLeft(chat); ms > 0 && !giveUp.aborted; ms = this.#pauseLeft(chat)) {
@@ -115,7 +116,8 @@ export class Courier {
     timeoutMs = REQUEST_TIMEOUT_MS,
   ): Promise<Result> {
     try {
-      const result = await within(timeoutMs, this.stop, call);
+      this.hold.check();
+      const result = await within(timeoutMs, this.hold.signal, call);
       this.tokenRefused();
       return result;
     } catch (error) {

@@ -6,6 +6,9 @@ import type { Courier } from "./courier.ts";
 import { Lane } from "./lane.ts";
 import { type DeliveryParts, insist } from "./parts.ts";
 
+/** Feedback that is overtaken by its run's closing is seconds late at most. */
+const REMEMBERED_RUNS = 2000;
+
 /** The way out for one channel: takes its messages from the bus and gets them into the chats. */
 export class Delivery {
   readonly #parts: DeliveryParts;
@@ -13,13 +16,26 @@ export class Delivery {
   readonly #boards = new Map<string, Board>();
   readonly #typing = new Map<string, NodeJS.Timeout>();
   readonly #tasks = new Set<Promise<void>>();
+  /** The entries that have come and are not settled. */
+  readonly #entries = new Set<number>();
+  /** Runs whose end has been heard of, oldest first. */
+  readonly #ended = new Set<string>();
 
-  constructor(courier: Courier, shared: Omit<DeliveryParts, "courier" | "queue" | "spawn">) {
-    this.#parts = { ...shared, courier, queue: this.receive, spawn: (work) => this.#spawn(work) };
+  constructor(courier: Courier, shared: Omit<DeliveryParts, "courier" | "queue" | "settled" | "spawn">) {
+    this.#parts = {
+      ...{ ...shared, courier, queue: this.receive },
+      settled: ({ id }) => this.#entries.delete(id),
+      spawn: (work) => this.#spawn(work),
+    };
+    shared.stop.addEventListener("abort", () => {
+      for (const timer of this.#typing.values()) clearInterval(timer);
+    });
   }
 
   readonly receive = (message: Outbound): void => {
     const { run, to } = message;
+    if (this.#parts.stop.aborted) return;
+    if ("id" in message) this.#entries.add(message.id);
     if (message.kind === "tool_feedback") this.#show(message);
     else if (message.kind === "typing" && message.on) this.#startTyping(run, to);
     else if (message.kind === "typing") this.#stopTyping(run, to);
@@ -29,6 +45,14 @@ export class Delivery {
       this.#laneTo(to).pushEntry(message, this.#boards.get(run));
     }
   };
+
+  hasEntry(id: number): boolean {
+    return this.#entries.has(id);
+  }
+
+  hasEndOf(run: string): boolean {
+    return this.#ended.has(run) || Boolean(this.#boards.get(run)?.ended);
+  }
 
   /** Sends what was kept for a chat that nobody was connected to. */
   returned(chat: string): void {
@@ -45,7 +69,11 @@ export class Delivery {
   }
 
   #show(feedback: ToolFeedback): void {
-    const { run, to } = feedback;
+    const { run, to, ended } = feedback;
+    // It would reopen the board, or show all of it a second time.
+    if (this.hasEndOf(run)) return;
+    if (ended) this.#ended.add(run);
+    if (this.#ended.size > REMEMBERED_RUNS) this.#ended.delete(this.#ended.values().next().value ?? run);
     const board: Board =
       this.#boards.get(run) ??
       new Board(this.#parts, feedback, {

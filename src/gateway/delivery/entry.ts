@@ -133,18 +133,21 @@ export async function deliver(
 ): Promise<void> {
   const { courier, store, log, stop } = parts;
   const { id, kind, run, to } = entry;
-  const stored = await insist(parts, () => store.outbox.undelivered(id));
+  const stored = await insist(parts, () => store.outbox.undelivered(entry));
   const adopt = async (messageId: string): Promise<void> => {
     await insist(parts, () => store.outbox.adoptDraft(entry, messageId));
     stored?.parts.set(0, { status: "draft", messageId });
   };
   await board?.handOver(giveUp ?? stop, stored?.text?.trim() && stored.parts.size === 0 ? adopt : undefined);
-  if (!stored) return;
+  if (!stored) return parts.settled(entry);
+  const { structured } = courier.channel;
+  // The bus may have lost word of them. A client that can be away has its own rule for what was kept.
+  if (!structured) for (const earlier of stored.ahead) await deliver(parts, earlier, {});
 
   const error = await carryOut(parts, entry, stored, giveUp);
   if (error?.failure === "away" && Date.now() - stored.createdAt < KEPT_MS) return;
   await insist(parts, () => store.outbox.settle(id, error?.message));
-  const { structured } = courier.channel;
+  parts.settled(entry);
   if (structured && (stored.outcome || kind === "reply")) {
     if (board) await atMost(LAST_EDITS_MS, board.closed);
     structured.turnEnded(to, { run: run || undefined, status: stored.outcome ?? "completed" });

@@ -21,7 +21,7 @@ function noticesOf(events: readonly RunEvent[], masker: Masker): { notices: read
 export function feedbackView(publish: (message: Outbound) => void, masker: Masker): View {
   return (run, past) => {
     let { notices, state } = noticesOf(past, masker);
-    const earlier = past.length > 0 ? notices.length : undefined;
+    let earlier = past.length > 0 ? notices.length : undefined;
     let draft: Tail | undefined;
     let drafts: Drafts | undefined;
     let typing: boolean | undefined;
@@ -43,6 +43,7 @@ export function feedbackView(publish: (message: Outbound) => void, masker: Maske
         earlier,
         ended: end?.status,
       });
+      earlier = notices.length;
     }
 
     return {

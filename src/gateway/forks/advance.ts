@@ -14,6 +14,7 @@ import { messageOf } from "../../text/errors.ts";
 import type { Masker } from "../../text/mask.ts";
 import type { Roster } from "../agents/roster.ts";
 import { withinCaps } from "../budget.ts";
+import { fenced } from "../fencing.ts";
 import { Recorder, type View } from "../recorder.ts";
 
 interface Parts {
@@ -31,7 +32,7 @@ export async function advanceFork(
   { roster, store, masker, views }: Parts,
   signal: AbortSignal,
 ): Promise<Wait | undefined> {
-  const recording = { journal: store.journal, views, sayings: () => [], announce: async () => {} };
+  const recording = { journal: fenced(store, signal), views, sayings: () => [], announce: async () => {} };
   const recorder = new Recorder(recording, lease, fork.id, fork.events);
   const { start } = recorder.state;
   function models(): Lineup {

@@ -64,7 +64,7 @@ interface Parts extends ContextParts {
 export function playgroundOf(parts: Parts): PlaygroundControls {
   const { roster, store, playgrounds, bus, masker, feed } = parts;
   const inspector = new Inspector(store.traces, masker);
-  const news = new News(feed, masker);
+  const news = new News(feed);
 
   async function get(id: string): Promise<Conversation> {
     const found = await playgrounds.get<PlaygroundSettings>(id);

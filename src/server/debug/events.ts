@@ -1,8 +1,5 @@
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
-import type { LiveEvent } from "../../client/types.ts";
-import type { RunEvent } from "../../run/events.ts";
-import { statusAfter } from "../../store/run-index.ts";
 import { callerOf } from "./guards.ts";
 import type { DebugParts } from "./parts.ts";
 
@@ -11,12 +8,6 @@ const HEARTBEAT_MS = 5000;
 
 /** A reader that is this far behind is dropped, since its backlog is our memory. */
 const MAX_BACKLOG = { events: 10_000, length: 8 * 2 ** 20 };
-
-function liveEvent(runId: string, position: number, event: RunEvent): LiveEvent {
-  const tool = "tool" in event ? event.tool : undefined;
-  const outcome = event.type === "model.failed" ? event.failure.kind : "outcome" in event ? event.outcome : undefined;
-  return { runId, position, type: event.type, at: event.at, status: statusAfter(event), tool, outcome };
-}
 
 /** `listen` returns the function that ends it. */
 export function eventStream(
@@ -48,10 +39,8 @@ export function eventStream(
 
 export function runEvents(context: Context, only: string | undefined, parts: DebugParts): Response {
   return eventStream(context, parts, (send) =>
-    parts.feed.listen({
-      saw(run, position, event) {
-        if (!only || run === only) send(liveEvent(run, position, event));
-      },
+    parts.feed.listen((news) => {
+      if (news.kind === "event" && (!only || news.event.runId === only)) send(news.event);
     }),
   );
 }

@@ -38,7 +38,7 @@ async function imageAt(path: string, root: string, { access, maxBytes }: OcrOpti
 async function ask(reader: Lineup, request: ModelRequest, signal: AbortSignal): Promise<[ModelRef, Attempt]> {
   const failed: ModelRef[] = [];
   for (;;) {
-    const model = reader.pick(failed);
+    const model = await reader.pick(failed);
     if ("until" in model) {
       await sleep(Math.max(0, model.until - Date.now()), undefined, { signal });
       continue;

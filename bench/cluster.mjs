@@ -1,0 +1,171 @@
+// How a cluster scales with its workers, what a turn costs its servers, and how soon it gets over a death.
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Redis } from "ioredis";
+import { LocalPostgres, LocalRedis, newDatabase, psql } from "../test/support/servers.mjs";
+import { configure, converse, freePorts, launch } from "./gateway.mjs";
+import { startModel, wordsFrom } from "./model.mjs";
+
+const SLOW = { modelMs: 1000, parallel: 8, chats: 100, warmUpMs: 5000, measuredMs: 30_000 };
+const COST = { chats: 100, turnsEach: 20, toolEvery: 4 };
+const TARGETS = { scaling: 3.5, takeoverS: 15 };
+
+const [postgresPort, redisPort] = await freePorts(2);
+// With Postgres's own settings, so every commit waits for the disk.
+const postgres = await LocalPostgres.start(postgresPort);
+const redis = await LocalRedis.start(redisPort);
+const model = await startModel(100);
+const words = wordsFrom(1);
+
+async function withCluster(workerCount, defaults, work) {
+  const home = mkdtempSync(join(tmpdir(), "picoclaw-bench-"));
+  const url = newDatabase(postgres.url);
+  configure(home, model, defaults, { store: { url }, bus: { redis_url: redis.url } });
+  writeFileSync(join(home, "workspace", "notes.txt"), words(250));
+  const all = [];
+  const start = async (role) => all[all.push(await launch(home, "--role", role)) - 1];
+  try {
+    const holder = await start("channels");
+    const workers = await Promise.all(Array.from({ length: workerCount }, () => start("worker")));
+    return await work({ url, holder, workers, start });
+  } finally {
+    await Promise.all(all.map(({ stop }) => stop("SIGKILL")));
+    rmSync(home, { recursive: true });
+  }
+}
+
+async function inChats({ port }, count, talk) {
+  const chats = await Promise.all(Array.from({ length: count }, (_, index) => converse(port, `chat-${index}`)));
+  await Promise.all(chats.map((chat) => talk(chat).finally(chat.close)));
+}
+
+async function answered(chat, text) {
+  const { status } = await chat.say(text);
+  if (status !== "completed") throw new Error(`A turn has ${status}.`);
+}
+
+function turnsPerSecond(workers) {
+  model.delayMs = SLOW.modelMs;
+  // A summary would take a place and not count as a turn.
+  const defaults = { max_parallel_turns: SLOW.parallel, summarize_message_threshold: 1000 };
+  return withCluster(workers, defaults, async ({ holder }) => {
+    const from = performance.now() + SLOW.warmUpMs;
+    const until = from + SLOW.measuredMs;
+    let turns = 0;
+    await inChats(holder, SLOW.chats, async (chat) => {
+      while (performance.now() < until) {
+        await answered(chat, words(25));
+        if (performance.now() > from && performance.now() <= until) turns++;
+      }
+    });
+    return turns / (SLOW.measuredMs / 1000);
+  });
+}
+
+/** Of a process and its children, living or not, from Linux's own count in hundredths of a second. */
+function cpuMs(pid) {
+  const ticks = readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((name) => {
+      try {
+        const fields = readFileSync(`/proc/${name}/stat`, "utf8").split(") ").at(-1).split(" ").map(Number);
+        return Number(name) === pid || fields[1] === pid ? fields.slice(11, 15) : [];
+      } catch {
+        // It has ended since the list was made.
+        return [];
+      }
+    });
+  return ticks.reduce((sum, each) => sum + each, 0) * 10;
+}
+
+function costPerTurn() {
+  model.delayMs = 0;
+  const client = new Redis(redis.url);
+  return withCluster(1, {}, async ({ url, holder, workers }) => {
+    async function counters() {
+      // Postgres publishes an idle connection's counts this late.
+      await sleep(1500);
+      const info = await client.info("stats");
+      const stat = (name) => Number(new RegExp(`${name}:(\\d+)`).exec(info)[1]);
+      const [counts] = psql(
+        url,
+        `SELECT xact_commit AS commits, pg_current_wal_lsn() - '0/0' AS wal, pg_database_size(datid) AS size
+         FROM pg_stat_database WHERE datname = current_database()`,
+      );
+      return {
+        "Postgres: CPU, ms": cpuMs(postgres.child.pid),
+        "Postgres: transactions": counts.commits,
+        "Postgres: write-ahead log, KiB": counts.wal / 1024,
+        "Postgres: growth, KiB": counts.size / 1024,
+        "Redis: CPU, ms": cpuMs(redis.child.pid),
+        "Redis: commands, with those in scripts": stat("total_commands_processed"),
+        "Redis: traffic, KiB": (stat("total_net_input_bytes") + stat("total_net_output_bytes")) / 1024,
+        "Worker: CPU, ms": cpuMs(workers[0].pid),
+        "Holder of the bot: CPU, ms": cpuMs(holder.pid),
+      };
+    }
+    const before = await counters();
+    const began = performance.now();
+    await inChats(holder, COST.chats, async (chat) => {
+      for (let turn = 1; turn <= COST.turnsEach; turn++)
+        await answered(chat, `${turn % COST.toolEvery ? "" : "Read notes.txt "}${words(25)}`);
+    });
+    const turns = COST.chats * COST.turnsEach;
+    const rate = turns / ((performance.now() - began) / 1000);
+    const after = await counters();
+    return { rate, costs: Object.entries(after).map(([name, value]) => [name, (value - before[name]) / turns]) };
+  }).finally(() => client.disconnect());
+}
+
+async function secondsUntil(check) {
+  const began = performance.now();
+  while (!(await check())) await sleep(20);
+  return (performance.now() - began) / 1000;
+}
+
+function takeovers() {
+  model.delayMs = 5000;
+  return withCluster(1, {}, async ({ holder, workers, start }) => {
+    const [chat, asked] = [await converse(holder.port, "chat"), model.requests];
+    const answer = answered(chat, "Hello");
+    await secondsUntil(() => model.requests > asked);
+    await start("worker");
+    await workers[0].stop("SIGKILL");
+    const worker = await secondsUntil(() => model.requests > asked + 1);
+    await answer;
+
+    const standby = await start("channels");
+    await holder.stop("SIGKILL");
+    const health = () => fetch(`http://127.0.0.1:${standby.port}/health`).then((response) => response.json());
+    return { worker, holder: await secondsUntil(async () => (await health()).channels.pico.state === "up") };
+  });
+}
+
+function report(line, met = true) {
+  console.log(met ? line : `${line}  MISSED`);
+  if (!met) process.exitCode = 1;
+}
+
+try {
+  const [one, four] = [await turnsPerSecond(1), await turnsPerSecond(4)];
+  report(`Turns a second, with a model that takes ${SLOW.modelMs} ms and max_parallel_turns ${SLOW.parallel}`);
+  report(`  one worker ${one.toFixed(1)}, four ${four.toFixed(1)}`);
+  report(`  ratio ${(four / one).toFixed(2)} (target ${TARGETS.scaling})`, four / one >= TARGETS.scaling);
+
+  const { rate, costs } = await costPerTurn();
+  report(`\nPer turn, with a model that answers at once (${rate.toFixed(0)} turns a second on this machine)`);
+  for (const [name, value] of costs) report(`  ${name.padEnd(40)}${value.toFixed(1).padStart(8)}`);
+
+  const { worker, holder } = await takeovers();
+  report("\nSeconds from kill -9");
+  report(
+    `  to a worker's turn going on: ${worker.toFixed(1)} (target ${TARGETS.takeoverS})`,
+    worker <= TARGETS.takeoverS,
+  );
+  report(`  to the standby having the bot: ${holder.toFixed(1)}`);
+} finally {
+  model.close();
+  await Promise.all([postgres.close(), redis.close()]);
+}

@@ -1,0 +1,56 @@
+import { pause } from "../channels/waiting.ts";
+import { Unreachable } from "../store/database.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Store } from "../store/store.ts";
+
+/* How a turn gets through an outage of the store, and stops once its process has been taken for dead. */
+
+const LOOK_AGAIN_MS = 250;
+
+/** Repeats an operation for as long as a server is away, or until `signal` aborts. */
+export async function patiently<Result>(operation: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+  for (;;) {
+    try {
+      return await operation();
+    } catch (error) {
+      if (!(error instanceof Unreachable) || signal.aborted) throw error;
+      await pause(LOOK_AGAIN_MS, signal);
+    }
+  }
+}
+
+/** Gives `work` a signal that also aborts with `lost`. AbortSignal.any would pile up on that long-lived one. */
+export async function unlessLost(
+  lost: AbortSignal,
+  outer: AbortSignal,
+  work: (signal: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  if (outer.aborted) abort();
+  for (const signal of [lost, outer]) signal.addEventListener("abort", abort);
+  try {
+    await work(controller.signal);
+  } finally {
+    for (const signal of [lost, outer]) signal.removeEventListener("abort", abort);
+  }
+}
+
+/**
+ * An append waits out an outage, so that a tool's result is not lost with it. And it returns only while the lease is
+ * surely ours: a process that was paused just after the commit must not go on to start the tool.
+ */
+export function fenced({ journal, seat }: Store, signal: AbortSignal): Pick<Journal, "append"> {
+  const { lost } = seat;
+  return {
+    async append(lease, entry) {
+      const appended = await patiently(() => journal.append(lease, entry), signal);
+      while (!seat.sure) {
+        signal.throwIfAborted();
+        await pause(LOOK_AGAIN_MS, signal);
+      }
+      lost.throwIfAborted();
+      return appended;
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import { messageOf } from "../../text/errors.ts";
+import type { Database } from "../database.ts";
+import { migrate } from "../migrations.ts";
+import type { Backend } from "../store.ts";
+import { PostgresDatabase } from "./database.ts";
+import { PostgresSeat } from "./seat.ts";
+
+/** A server's address without its login and its parameters, either of which may be secret. */
+export function placeOf(url: string): string {
+  const { protocol, host, pathname } = new URL(url);
+  return `${protocol}//${host}${pathname}`;
+}
+
+const cannotOpen = (url: string, error: unknown): Error =>
+  new Error(`Cannot open the store ${placeOf(url)} (store.url): ${messageOf(error)}.`, { cause: error });
+
+/** Resolves with when the store was made. */
+async function prepare(database: Database): Promise<number> {
+  const found = await database.transact("read", (sql) =>
+    sql.get<{ encoding: string }>("SELECT current_setting('server_encoding') AS encoding"),
+  );
+  // Or the first emoji would fail its turn for ever.
+  if (found?.encoding !== "UTF8") throw new Error(`its encoding is ${found?.encoding}. Create it with ENCODING 'UTF8'`);
+  return migrate(database);
+}
+
+/** With a `name`, only one process at a time gets the seat, and the others get undefined. */
+export async function openPostgres(
+  url: string,
+  name?: string,
+): Promise<(Backend & { seat: PostgresSeat }) | undefined> {
+  const seat = new PostgresSeat(url);
+  const database = new PostgresDatabase(url, () => seat.noteGap());
+  try {
+    const madeAt = await prepare(database);
+    await seat.start();
+    if (!name || (await seat.holdUnlessAlive(name))) return { database, seat, madeAt };
+    await Promise.all([database.close(), seat.close()]);
+    return undefined;
+  } catch (error) {
+    await Promise.allSettled([database.close(), seat.close()]);
+    throw cannotOpen(url, error);
+  }
+}

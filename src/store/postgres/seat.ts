@@ -1,0 +1,185 @@
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import type pg from "pg";
+import { messageOf } from "../../text/errors.ts";
+import type { Sql } from "../database.ts";
+import type { Hold, Seat } from "../seat.ts";
+import { failure, poolAt } from "./pool.ts";
+
+const BEAT_MS = 1000;
+
+/** A process that has been silent for this long is taken for dead. */
+const SILENCE_MS = 7000;
+
+/** It stops counting on its seat this much earlier, which covers what is already on its way to a socket. */
+const MARGIN_MS = 1000;
+
+/** After an outage all have been silent, and each gets this long to come back. */
+const AMNESTY_MS = 4000;
+
+/** The server's, so that the machines' clocks do not matter. */
+const NOW = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
+
+const newHolder = (): string => `${hostname()}/${process.pid}/${randomUUID().slice(0, 8)}`;
+
+function newLoss(): AbortController {
+  const loss = new AbortController();
+  // Every running turn listens.
+  setMaxListeners(0, loss.signal);
+  return loss;
+}
+
+/** A row that its process renews each second, on a connection that waits behind nothing. Any process deletes a stale one. */
+export class PostgresSeat implements Seat {
+  holder = newHolder();
+  readonly server: { trouble?: string } = {};
+  readonly #pool: pg.Pool;
+  readonly #closing = new AbortController();
+  readonly #holds = new Set<AbortController>();
+  readonly #listeners: (() => void)[] = [];
+  #loss = newLoss();
+  #seated = false;
+  #sureUntil = 0;
+  #amnestyUntil = 0;
+  #lapse?: NodeJS.Timeout;
+  #others: string[] = [];
+  #gap = false;
+  #beating?: Promise<void>;
+
+  constructor(url: string) {
+    this.#pool = poolAt(url, 1, SILENCE_MS - MARGIN_MS);
+  }
+
+  get lost(): AbortSignal {
+    return this.#loss.signal;
+  }
+
+  get sure(): boolean {
+    return performance.now() < this.#sureUntil;
+  }
+
+  async start(): Promise<void> {
+    await this.#beat();
+    this.#beating = this.#keepBeating();
+  }
+
+  async isAlive(sql: Sql, holder: string): Promise<boolean> {
+    return Boolean(await sql.get("SELECT 1 FROM processes WHERE id = ?", holder));
+  }
+
+  async hold(name: string): Promise<Hold | undefined> {
+    const { holder, lost } = this;
+    if (!this.sure) return undefined;
+    await this.#ask(
+      "INSERT INTO holds SELECT $1, id FROM processes WHERE id = $2 ON CONFLICT (name) DO NOTHING",
+      ...[name, holder],
+    );
+    const ours = await this.#ask("SELECT 1 FROM holds WHERE name = $1 AND process = $2", name, holder);
+    if (ours.length === 0 || lost.aborted || !this.sure) return undefined;
+    const held = new AbortController();
+    this.#holds.add(held);
+    return {
+      signal: held.signal,
+      check: () => {
+        if (!this.sure) this.#letGo();
+        held.signal.throwIfAborted();
+      },
+    };
+  }
+
+  /** Waits out a holder that has just died. Resolves with false once it shows that it is alive. */
+  async holdUnlessAlive(name: string): Promise<boolean> {
+    const lastBeat = "SELECT seen_at FROM holds JOIN processes ON id = process WHERE name = $1";
+    let first: number | undefined;
+    while (!(await this.hold(name))) {
+      const [row] = await this.#ask<{ seen_at: number }>(lastBeat, name);
+      first ??= row?.seen_at;
+      if (row && row.seen_at !== first) return false;
+      await sleep(BEAT_MS / 5);
+    }
+    return true;
+  }
+
+  /** Whether any other process has shown of late that it is alive. */
+  async hasCompany(): Promise<boolean> {
+    const recent = `SELECT 1 FROM processes WHERE id <> $1 AND seen_at >= ${NOW} - ${SILENCE_MS}`;
+    return (await this.#ask(recent, this.holder)).length > 0;
+  }
+
+  onGap(listener: () => void): void {
+    this.#listeners.push(listener);
+  }
+
+  noteGap(): void {
+    this.#gap = true;
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#beating;
+    clearTimeout(this.#lapse);
+    // If this fails, the row goes stale by itself.
+    if (this.#seated) await this.#ask("DELETE FROM processes WHERE id = $1", this.holder).catch(() => {});
+    await this.#pool.end();
+  }
+
+  async #keepBeating(): Promise<void> {
+    const { signal } = this.#closing;
+    while (await sleep(BEAT_MS, true, { signal }).catch(() => false)) {
+      try {
+        await this.#beat();
+        this.server.trouble = undefined;
+        if (this.#gap) for (const listener of this.#listeners) listener();
+        this.#gap = false;
+      } catch (error) {
+        this.server.trouble = messageOf(error);
+        this.#gap = true;
+      }
+    }
+  }
+
+  async #beat(): Promise<void> {
+    const asked = performance.now();
+    await this.#renew();
+    if (this.#sureUntil > 0 && (this.server.trouble || !this.sure)) this.#amnestyUntil = performance.now() + AMNESTY_MS;
+    this.#sureUntil = asked + SILENCE_MS - MARGIN_MS;
+    clearTimeout(this.#lapse);
+    this.#lapse = setTimeout(() => this.#letGo(), this.#sureUntil - performance.now());
+
+    if (performance.now() > this.#amnestyUntil)
+      await this.#ask(`DELETE FROM processes WHERE seen_at < ${NOW} - ${SILENCE_MS}`);
+    const others = (await this.#ask<{ id: string }>("SELECT id FROM processes")).map(({ id }) => id);
+    if (this.#others.some((id) => !others.includes(id))) this.#gap = true;
+    this.#others = others;
+  }
+
+  async #renew(): Promise<void> {
+    if (this.#seated) {
+      const rows = await this.#ask(`UPDATE processes SET seen_at = ${NOW} WHERE id = $1 RETURNING id`, this.holder);
+      if (rows.length > 0) return;
+      this.#seated = false;
+      this.#letGo();
+      this.#loss.abort();
+      // Under the old name, the leases that nobody has taken yet would look alive again.
+      this.holder = newHolder();
+      this.#loss = newLoss();
+    }
+    await this.#ask(
+      `INSERT INTO processes VALUES ($1, ${NOW}) ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at`,
+      this.holder,
+    );
+    this.#seated = true;
+  }
+
+  #letGo(): void {
+    this.#sureUntil = Math.min(this.#sureUntil, performance.now());
+    for (const held of this.#holds) held.abort();
+    this.#holds.clear();
+  }
+
+  async #ask<Row extends pg.QueryResultRow>(text: string, ...values: string[]): Promise<Row[]> {
+    return (await this.#pool.query<Row>(text, values).catch(failure)).rows;
+  }
+}

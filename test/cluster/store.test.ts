@@ -1,0 +1,71 @@
+import { randomUUID } from "node:crypto";
+import { expect, onTestFinished, test } from "vitest";
+import { connected } from "../../src/bus/redis/connection.ts";
+import { openPostgres } from "../../src/store/postgres/open.ts";
+import { RedisMemory } from "../../src/store/redis-memory.ts";
+import { storeOn } from "../../src/store/store.ts";
+import { storeContract } from "../store/contract.ts";
+import { eventually } from "../support/http.ts";
+import { newDatabase, psql } from "../support/servers.mjs";
+import { arrival, STARTED } from "../support/stores.ts";
+
+const empty = (options) => newDatabase(process.env.TEST_POSTGRES, options);
+
+storeContract({
+  name: "Postgres",
+  place() {
+    const url = empty();
+    return (seat) => openPostgres(url, seat);
+  },
+  async memory(room) {
+    const client = await connected(process.env.TEST_REDIS);
+    onTestFinished(() => client.disconnect());
+    return new RedisMemory(client, randomUUID(), room);
+  },
+});
+
+async function crowd(url, count) {
+  const backends = await Promise.all(Array.from({ length: count }, () => openPostgres(url)));
+  const stores = backends.map((backend) => storeOn(backend));
+  onTestFinished(() => Promise.all(stores.map((store) => store.close())));
+  return stores;
+}
+
+test("processes that start together migrate once, and one of them gets a conversation and one a bot", async () => {
+  const url = empty();
+  const stores = await crowd(url, 8);
+  const versions = psql(url, "SELECT version FROM migrations ORDER BY version").map(({ version }) => version);
+  expect(versions.slice(0, 6)).toEqual([1, 2, 3, 4, 5, 6]);
+
+  const conversation = await stores[0].inbox.accept(arrival("1"));
+  const claims = await Promise.all(stores.map(({ conversations }) => conversations.claim(conversation, 0)));
+  expect(claims.filter((claim) => claim === "held")).toHaveLength(7);
+  expect((await Promise.all(stores.map(({ seat }) => seat.hold("bot")))).filter(Boolean)).toHaveLength(1);
+});
+
+test("a process that is taken for dead loses its leases and its bot, and comes back as another", async () => {
+  const url = empty();
+  const [one, two] = await crowd(url, 2);
+  const { holder, lost } = one.seat;
+  const hold = await one.seat.hold("bot");
+  const conversation = await one.inbox.accept(arrival("1"));
+  const old = await one.conversations.claim(conversation, 0);
+
+  psql(url, `DELETE FROM processes WHERE id = '${holder}'`);
+  await eventually(() => expect([lost.aborted, hold.signal.aborted]).toEqual([true, true]));
+  expect(() => hold.check()).toThrow();
+  await eventually(() => expect(psql(url, "SELECT id FROM processes")).toHaveLength(2));
+  expect(one.seat.holder).not.toBe(holder);
+
+  expect(await two.seat.hold("bot")).toBeDefined();
+  expect((await two.conversations.claim(conversation, 0)).lease.abandoned).toBe(true);
+  await expect(one.journal.append(old.lease, { run: "run-1", position: 0, event: STARTED })).rejects.toThrow(
+    "taken over",
+  );
+});
+
+test("a database that could not hold every character is refused", async () => {
+  await expect(openPostgres(empty("ENCODING 'LATIN1' TEMPLATE template0"))).rejects.toThrow(
+    /^Cannot open the store postgres:\/\/127\S+ \(store.url\): its encoding is LATIN1/,
+  );
+});

@@ -1,0 +1,63 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { test as base } from "../support/contract.ts";
+import { eventually, freePort } from "../support/http.ts";
+import { LocalPostgres, LocalRedis } from "../support/servers.mjs";
+
+/** The processes of one site, each of which a test can start and end by itself. */
+class Cluster {
+  constructor(site) {
+    this.site = site;
+  }
+
+  start(role, count, ...gateway) {
+    return Promise.all(Array.from({ length: count }, () => this.site.member(role, ...gateway)));
+  }
+
+  /** One holder of the channels, and workers. */
+  async up(workers, ...gateway) {
+    const [[holder], others] = await Promise.all([
+      this.start("channels", 1, ...gateway),
+      this.start("worker", workers, ...gateway),
+    ]);
+    return { holder, workers: others };
+  }
+
+  /** Those of these processes that have a lease. */
+  working(processes) {
+    const owners = this.site.query("SELECT lease_owner FROM conversations WHERE lease_owner IS NOT NULL");
+    return processes.filter(({ child }) => owners.some(({ lease_owner }) => lease_owner.includes(`/${child.pid}/`)));
+  }
+
+  takenForDead({ child }) {
+    const seat = `SELECT 1 FROM processes WHERE id LIKE '%/${child.pid}/%'`;
+    return eventually(() => expect(this.site.query(seat)).toEqual([]));
+  }
+
+  /** Waits until a process's `/ready` has that status, and a body like that. */
+  ready(running, status, body = {}) {
+    return eventually(async () => expect(await this.site.get("/ready", running)).toMatchObject({ status, body }));
+  }
+
+  commandStarted() {
+    return eventually(() => expect(existsSync(join(this.site.workspace, "started"))).toBe(true));
+  }
+}
+
+function own(Server, settings) {
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
+  return async ({}, use) => {
+    const server = await Server.start(await freePort(), settings);
+    await use(server);
+    await server.close();
+  };
+}
+
+/** `cluster` uses the suite's servers. `fragile` has its own `postgres` and `redis`, which the test may take down. */
+export const test = base.extend({
+  postgres: own(LocalPostgres, ["fsync=off"]),
+  redis: own(LocalRedis),
+  cluster: ({ site }, use) => use(new Cluster(site.useServers(process.env.TEST_POSTGRES, process.env.TEST_REDIS))),
+  fragile: ({ postgres, redis, site }, use) => use(new Cluster(site.useServers(postgres.url, redis.url))),
+});

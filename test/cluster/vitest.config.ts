@@ -1,0 +1,25 @@
+import { defineConfig } from "vitest/config";
+import base from "../../vitest.config.ts";
+
+const { globalSetup, ...shared } = base.test;
+const project = (name, include, env) => ({ test: { ...shared, name, include, exclude: [], env } });
+
+/** Between them, they use every kind of query and of message on the bus. */
+const AGAIN = [
+  "test/contract/{control,feedback}.test.ts",
+  "test/debug/{forks,playground}.test.ts",
+  "test/desk/files.test.ts",
+  "test/privacy/{forget,unstored}.test.ts",
+];
+
+export default defineConfig({
+  test: {
+    globalSetup: [globalSetup, "test/cluster/setup.ts"],
+    maxWorkers: shared.maxWorkers,
+    projects: [
+      project("cluster", ["test/cluster/*.test.ts", "test/store/store.test.ts", "test/bus/local.test.ts"]),
+      // There, a site's gateway is a worker and a holder of the channels.
+      project("as a cluster", AGAIN, { AS_CLUSTER: "1" }),
+    ],
+  },
+});
