@@ -8,7 +8,7 @@ import { LocalPostgres, LocalRedis, newDatabase, psql } from "../test/support/se
 import { configure, converse, freePorts, launch } from "./gateway.mjs";
 import { startModel, wordsFrom } from "./model.mjs";
 
-const SLOW = { modelMs: 1000, parallel: 8, chats: 100, warmUpMs: 5000, measuredMs: 30_000 };
+const SLOW = { modelMs: 2000, parallel: 8, chats: 96 };
 const COST = { chats: 100, turnsEach: 20, toolEvery: 4 };
 const TARGETS = { scaling: 3.5, takeoverS: 15 };
 
@@ -46,21 +46,15 @@ async function answered(chat, text) {
   if (status !== "completed") throw new Error(`A turn has ${status}.`);
 }
 
+/** Each worker has as much to do however many there are, and all of its places are full from first to last. */
 function turnsPerSecond(workers) {
   model.delayMs = SLOW.modelMs;
-  // A summary would take a place and not count as a turn.
-  const defaults = { max_parallel_turns: SLOW.parallel, summarize_message_threshold: 1000 };
-  return withCluster(workers, defaults, async ({ holder }) => {
-    const from = performance.now() + SLOW.warmUpMs;
-    const until = from + SLOW.measuredMs;
-    let turns = 0;
+  return withCluster(workers, { max_parallel_turns: SLOW.parallel }, async ({ holder }) => {
+    const began = performance.now();
     await inChats(holder, SLOW.chats, async (chat) => {
-      while (performance.now() < until) {
-        await answered(chat, words(25));
-        if (performance.now() > from && performance.now() <= until) turns++;
-      }
+      for (let turn = 0; turn < workers; turn++) await answered(chat, words(25));
     });
-    return turns / (SLOW.measuredMs / 1000);
+    return (SLOW.chats * workers) / ((performance.now() - began) / 1000);
   });
 }
 

@@ -20,8 +20,11 @@ export interface Bus {
   wake(conversation: number, at?: number): Promise<void>;
   /** Aborts the conversation's handler, if one is running, and has it handled at once, even if no worker is free. */
   interrupt(conversation: number): Promise<void>;
-  /** Handles up to `concurrency` conversations at once, and each only once at a time. The handler must not throw. */
-  work(concurrency: number, handler: WakeHandler): void;
+  /**
+   * Handles up to `concurrency` conversations at once, and each only once at a time. The handler must not throw. While
+   * this process is not `able`, any others get its work, and are woken for the conversations that it has in hand.
+   */
+  work(concurrency: number, handler: WakeHandler, able?: () => boolean): void;
   /** Has the chore done soon, and then every `ms`, each time by one of the working processes that have asked for it. */
   every(name: string, ms: number, chore: Chore): void;
   /** Starts no more handlers or chores, aborts the handlers still running after `graceMs`, and resolves when all have returned. */

@@ -82,13 +82,14 @@ export const proxyUrl = textFormat("an http, https or socks5 URL", (given) =>
   /^(https?|socks5h?):\/\//i.test(given) && URL.canParse(given) ? given : undefined,
 );
 
+/** A bare `/`, `?` or `#` would make the rest of a password pass for a part of the address, which errors show. */
 const serverUrl = (allowed: string, scheme: RegExp): Format<string> =>
   textFormat(`${allowed}, with any special character of its password percent-encoded`, (given) =>
     scheme.test(given) && URL.canParse(given) ? given : undefined,
   );
 
-export const redisUrl = serverUrl("a redis:// or rediss:// URL", /^rediss?:\/\/[^/]+(\/\d*)?(\?|$)/);
-export const postgresUrl = serverUrl("a postgres:// URL", /^postgres(ql)?:\/\//);
+export const redisUrl = serverUrl("a redis:// or rediss:// URL", /^rediss?:\/\/[^/?#]+(\/\d*(\?[^#]*)?|\?[^@#]*)?$/);
+export const postgresUrl = serverUrl("a postgres:// URL", /^postgres(ql)?:\/\/[^/?#]*(\/[^@?#]*(\?[^#]*)?|\?[^@#]*)?$/);
 
 export const origin = textFormat("an origin such as https://example.com, or *", (given) => {
   if (given === "*") return given;

@@ -49,6 +49,9 @@ const TURN_GRACE_MS = 6000;
 const DELIVERY_GRACE_MS = 3000;
 const CLOSE_GRACE_MS = 500;
 
+/** For turns and deliveries together. A server that hangs would hold them up for longer than their grace. */
+const STOP_MS = 9000;
+
 /** For a loss that nobody has noticed. */
 const FIND_WORK_MS = 30_000;
 
@@ -117,10 +120,15 @@ export class Gateway {
   async stop(): Promise<void> {
     const { bus, channels, flushViews } = this.parts;
     this.#listening.abort();
-    await Promise.all([...this.#stations.map((station) => station.deaf()), bus.stopWorking(TURN_GRACE_MS)]);
-    await bus.heard();
+    const deadline = performance.now() + STOP_MS;
+    const quiet = Promise.all([...this.#stations.map((station) => station.deaf()), bus.stopWorking(TURN_GRACE_MS)]);
+    await atMost(
+      STOP_MS,
+      quiet.then(() => bus.heard()),
+    );
     for (const station of this.#stations) station.unsubscribe();
-    await Promise.all([atMost(DELIVERY_GRACE_MS, this.delivered()), flushViews?.(DELIVERY_GRACE_MS)]);
+    const grace = Math.max(0, Math.min(DELIVERY_GRACE_MS, deadline - performance.now()));
+    await Promise.all([atMost(grace, this.delivered()), flushViews?.(grace)]);
     this.#delivering.abort();
     await atMost(CLOSE_GRACE_MS, Promise.allSettled(channels.map(({ channel }) => channel.close?.())));
   }
@@ -134,7 +142,8 @@ export class Gateway {
     const keepsText = roster.config.debug.persist_prompt_bodies;
     const watching = { feedback, views: [logView(log, masker, keepsText), liveView(feedOn(bus), masker), ...views] };
     const venues = this.#venues;
-    bus.work(maxParallelTurns, turnHandler({ roster, store, bus, venues, ...watching, publish, masker, log }));
+    const handler = turnHandler({ roster, store, bus, venues, ...watching, publish, masker, log });
+    bus.work(maxParallelTurns, handler, () => store.seat.sure);
   }
 
   #keepSchedules(): void {

@@ -29,8 +29,10 @@ import type { Venue } from "./venue.ts";
 
 const RETRY_AFTER_FAULT_MS = 5000;
 
-/** The start of the next second, so that the wake-ups of a conversation which another process holds merge. */
-const shortly = (): number => (Math.floor(Date.now() / 1000) + 1) * 1000;
+const RETRY_SHORTLY_MS = 1000;
+
+/** On a grid, so that a conversation's retries merge. Each further wake-up would otherwise begin a chain of its own. */
+const inAbout = (ms: number): number => Math.round(Date.now() / ms + 1) * ms;
 
 interface Parts extends Pick<Recording, "views"> {
   /** The view that shows a run to its chat. */
@@ -164,12 +166,8 @@ export function turnHandler({ roster, store, bus, venues, feedback, views, publi
     }
   }
 
-  async function handle(conversation: number, signal: AbortSignal): Promise<void> {
-    const { lost } = store.seat;
-    const claim = await store.conversations.claim(conversation, historyBytes(roster.config));
-    // Its holder may be past the point at which it would see what this wake-up is about.
-    if (claim === "held") return bus.wake(conversation, shortly());
-    if (!claim) return;
+  async function takeTurn(claim: Claim, lost: AbortSignal, signal: AbortSignal): Promise<void> {
+    const { conversation } = claim.lease;
     const wait = await advance(claim, signal);
     if (lost.aborted) {
       log.warn("Gave up a turn: this process was silent for so long that it was taken for dead", { conversation });
@@ -180,16 +178,29 @@ export function turnHandler({ roster, store, bus, venues, feedback, views, publi
     if (wait ? wait.until !== undefined : more || signal.aborted) await bus.wake(conversation, wait?.until);
   }
 
-  async function afterFault(conversation: number, error: unknown, signal: AbortSignal): Promise<void> {
-    const away = error instanceof Unreachable;
-    if (!away) log.error("A turn could not go on and will be tried again", { conversation, error: messageOf(error) });
-    // If this fails too, the lease stays in this process's name, and so can still be taken here.
-    await patiently(() => store.conversations.abandon(conversation), signal).catch(() => {});
-    await bus.wake(conversation, away ? shortly() : Date.now() + RETRY_AFTER_FAULT_MS);
+  async function handle(conversation: number, signal: AbortSignal): Promise<void> {
+    const { lost } = store.seat;
+    const claim = await store.conversations.claim(conversation, historyBytes(roster.config));
+    // Its holder may be past the point at which it would see what this wake-up is about.
+    if (claim === "held") return bus.wake(conversation, inAbout(RETRY_SHORTLY_MS));
+    if (!claim) return;
+    try {
+      await takeTurn(claim, lost, signal);
+    } catch (error) {
+      // If this fails too, the lease stays in this process's name, and so can still be taken here.
+      await patiently(() => store.conversations.abandon(conversation), signal).catch(() => {});
+      throw error;
+    }
+  }
+
+  function afterFault(conversation: number, error: unknown): Promise<void> {
+    if (error instanceof Unreachable) return bus.wake(conversation, inAbout(RETRY_SHORTLY_MS));
+    log.error("A turn could not go on and will be tried again", { conversation, error: messageOf(error) });
+    return bus.wake(conversation, inAbout(RETRY_AFTER_FAULT_MS));
   }
 
   return (conversation, outer) =>
     unlessLost(store.seat.lost, outer, (signal) =>
-      handle(conversation, signal).catch((error: unknown) => afterFault(conversation, error, signal)),
+      handle(conversation, signal).catch((error: unknown) => afterFault(conversation, error)),
     );
 }

@@ -65,6 +65,9 @@ const SLICE = 5000;
 
 const NAMES = "lower(id || ' ' || agent_id || ' ' || model || ' ' || principal || ' ' || reply_chat)";
 
+/** As a whole number. An import can claim a cost that none would hold. */
+const COST = "CAST(CASE WHEN cost_usd > 1e7 THEN 1e15 ELSE cost_usd * 1e8 END AS BIGINT)";
+
 const TOTALS = 'count(*) AS runs, sum(cost_usd) AS "totalUsd"';
 
 /** Rounds a whole number down by at most 5%. Percentiles are taken over such classes, so no list of all runs is ever in memory. */
@@ -151,7 +154,7 @@ export class Catalogue {
   /** Groups may repeat, here and below. */
   byCost(selection: Selection): Promise<CostGroup[]> {
     return this.#all(
-      `SELECT ${classOf("CAST(cost_usd * 1e8 AS BIGINT)")} AS class, max(cost_usd) AS value, ${TOTALS},
+      `SELECT ${classOf(COST)} AS class, max(cost_usd) AS value, ${TOTALS},
          min(started_at) AS first, max(started_at) AS last`,
       conditionsOf(selection, this.secrets),
       "GROUP BY 1",

@@ -80,12 +80,12 @@ export class Conversations {
     });
   }
 
-  /** Conversations whose open run has been asked to stop, and has not seen that. */
+  /** Conversations whose open run has been asked to stop, and has not seen that. A fork heeds no signal. */
   stopping({ channel, chat }: Scope): Promise<number[]> {
     return this.database.transact("read", async (sql) => {
       const rows = await sql.all<{ id: number }>(
         `SELECT id FROM conversations WHERE channel = ? AND chat = coalesce(?, chat)
-         AND id IN (SELECT conversation FROM runs WHERE number IN (SELECT run FROM signals WHERE signal = ?))`,
+         AND id IN (SELECT conversation FROM runs WHERE mode <> 'fork' AND number IN (SELECT run FROM signals WHERE signal = ?))`,
         ...[channel, chat ?? null, JSON.stringify({ kind: "stop" })],
       );
       return rows.map(({ id }) => id);

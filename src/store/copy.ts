@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Database, Sql, SqlValue } from "./database.ts";
+import { bindable } from "./postgres/dialect.ts";
 
 /** A store in the newest format. One end of a copy is always SQLite. */
 export interface End {
@@ -72,7 +73,7 @@ async function* pagesOf(sql: Sql, { name, columns, key }: Table): AsyncIterable<
     if (!last) return;
     yield rows.map((row) =>
       columns.map(({ name, type }) => {
-        const value = row[name] ?? null;
+        const value = bindable(row[name] ?? null);
         // SQLite has kept a fraction of a millisecond where Postgres cannot.
         return type === "INTEGER" && typeof value === "number" ? Math.round(value) : value;
       }),
@@ -103,8 +104,7 @@ async function copyTable(source: Sql, target: Sql, table: Table): Promise<number
   const read = await digestOf(source, table, (page) =>
     target.run(`${insert} ${page.map(() => marks(columns.length))}`, ...page.flat()),
   );
-  // Postgres ends a transaction that is left idle, as the source's would be while a large table is read back.
-  const written = await digestOf(target, table, () => source.get("SELECT 1"));
+  const written = await digestOf(target, table);
   const count = await countOf(source, name);
   if (read !== written || count !== (await countOf(target, name)))
     throw new Error(`the table ${name} reads back differently from how it was written`);
@@ -115,7 +115,10 @@ async function copyTable(source: Sql, target: Sql, table: Table): Promise<number
 export function copyStore(from: End, to: End): Promise<Counts> {
   return from.database.transact("read", (source) =>
     to.database.transact("flush", async (target) => {
-      const tables = await tablesIn(from.kind === "sqlite" ? source : target);
+      const [sqlite, other] = from.kind === "sqlite" ? [source, target] : [target, source];
+      // It stands idle while the file is worked on.
+      if (from.kind !== to.kind) await other.run("SET LOCAL idle_in_transaction_session_timeout = 0");
+      const tables = await tablesIn(sqlite);
       // A gateway that has only started has left notes, and nothing else.
       await target.run("DELETE FROM notes");
       for (const { name } of tables)

@@ -126,11 +126,15 @@ export class Inbox {
     return this.database.transact("flush beside", async (sql) => (await admit(sql, arrival)).conversation);
   }
 
-  /** Like `accept`, unless the conversation is still at work on an earlier message. Each such conversation has one sender. */
+  /** Like `accept`, unless the conversation is still at work on an earlier message. */
   acceptIfIdle(arrival: Arrival): Promise<number | undefined> {
-    return this.database.transact("write beside", async (sql) =>
-      (await isBusy(sql, arrival.conversationKey)) ? undefined : (await admit(sql, arrival)).conversation,
-    );
+    return this.database.transact("write beside", async (sql) => {
+      const { conversationKey: key, replyTo, agentId } = arrival;
+      if (await isBusy(sql, key)) return undefined;
+      // This locks its row, for which a second sender may have been quicker.
+      await conversationNamed(sql, key, replyTo, agentId);
+      return (await isBusy(sql, key)) ? undefined : (await admit(sql, arrival)).conversation;
+    });
   }
 
   /** The direct chats that members have written in, the latest first. */

@@ -143,6 +143,16 @@ describe.concurrent("messages from Slack", () => {
     await eventually(() => expect([bench.statuses.at(-1), bench.bookmark]).toEqual([{ state: "up" }, id]));
   });
 
+  test("one that could not be stored is not overtaken by the next", async ({ slack, bench }) => {
+    await bench.start();
+    bench.onReceive = () => Promise.reject(new Error("No room."));
+    slack.write(slack.direct(1), 1, "First");
+    await eventually(() => expect(bench.statuses.at(-1).state).toBe("down"));
+    bench.onReceive = () => true;
+    slack.write(slack.direct(1), 1, "Second");
+    await bench.hears("First", "Second");
+  });
+
   test("a name that never comes neither loses a message nor reorders the chat", async ({ slack, bench }) => {
     await bench.start();
     slack.plant("users.info", { hang: true }, { when: ({ body }) => body.includes(slack.userId(1)) });

@@ -46,6 +46,7 @@ describe.concurrent("a cluster's settings", () => {
     [[], { bus: { redis_url: "redis://127.0.0.1:1" } }, "bus.redis_url is set without store.url"],
     [[], { store: { url: "mysql://me:hunter2hunter2@127.0.0.1:1/db" } }, "a postgres:// URL"],
     [[], { store: { url: "postgres://me:hunter2/hunter2@127.0.0.1:1/db" } }, "percent-encoded"],
+    [[], { store: { url: "postgres://localhost:1/hunter2hunter2@127.0.0.1:1/db" } }, "percent-encoded"],
     [[], { bus: { redis_url: "redis://:hunter2hunter2@127.0.0.1:1/queue" } }, "a redis:// or rediss:// URL"],
   ])("%j with %j is refused", async ([args, config, cause], { site }) => {
     const stderr = refusal(await site.configure(config).run(["gateway", ...args]));

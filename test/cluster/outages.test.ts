@@ -4,7 +4,8 @@ import { obedient, order } from "../support/agents.ts";
 import { containing } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
 import { echo, latch } from "../support/model.ts";
-import { test } from "./support.ts";
+import { psql } from "../support/servers.mjs";
+import { relayTo, test } from "./support.ts";
 
 const QUIET = { feedback: { enabled: false } };
 const DOWN = { state: "down", reason: expect.any(String) };
@@ -63,6 +64,47 @@ describe.concurrent("with Postgres away", () => {
     await postgres.resume();
     await fragile.start("all", 1);
     await chat.sees(chat.dm, "Re: Hello");
+  });
+});
+
+describe.concurrent("with a Postgres", () => {
+  test("that has no connection to spare, /ready says so, and the message is taken when it has", async ({
+    fragile,
+    chat,
+    site,
+    postgres,
+  }) => {
+    site.configure(QUIET);
+    const [only] = await fragile.start("all", 1);
+    const database = new URL(site.database).pathname.slice(1);
+    psql(postgres.url, `ALTER DATABASE ${database} ALLOW_CONNECTIONS false`);
+    psql(
+      postgres.url,
+      `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '${database}' AND query NOT LIKE '%processes%'`,
+    );
+    chat.say("Hello");
+    await fragile.ready(only, 503, {
+      store: { state: "down", reason: containing("not currently accepting connections") },
+    });
+    psql(postgres.url, `ALTER DATABASE ${database} ALLOW_CONNECTIONS true`);
+    await chat.sees(chat.dm, "Hello.");
+  });
+
+  test("that hangs, /ready says so, and a process that is told to stop exits 0", async ({ fragile, chat, site }) => {
+    const gate = latch();
+    const relay = await relayTo(site.database);
+    site.servers.PICOCLAW_STORE_URL = relay.url;
+    site.configure(QUIET).model.script = (body) => ({ ...echo(body), ...gate });
+    const [only] = await fragile.start("all", 1);
+    chat.say("Hello");
+    await eventually(() => expect(site.model.requests).toHaveLength(1));
+    relay.freeze();
+    gate.open();
+    await fragile.ready(only, 503, { store: DOWN });
+    only.child.kill("SIGTERM");
+    // Sooner than its queries time out.
+    await eventually(() => expect(only.code).toBe(0));
+    relay.close();
   });
 });
 

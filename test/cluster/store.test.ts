@@ -8,6 +8,7 @@ import { storeContract } from "../store/contract.ts";
 import { eventually } from "../support/http.ts";
 import { newDatabase, psql } from "../support/servers.mjs";
 import { arrival, STARTED } from "../support/stores.ts";
+import { relayTo } from "./support.ts";
 
 const empty = (options) => newDatabase(process.env.TEST_POSTGRES, options);
 
@@ -62,6 +63,34 @@ test("a process that is taken for dead loses its leases and its bot, and comes b
   await expect(one.journal.append(old.lease, { run: "run-1", position: 0, event: STARTED })).rejects.toThrow(
     "taken over",
   );
+});
+
+test("a process that stalls while it reads a large result loses its locks with its seat", async () => {
+  const url = empty();
+  const relay = await relayTo(url);
+  onTestFinished(relay.close);
+  const [[other], stalled] = await Promise.all([crowd(url, 1), openPostgres(relay.url)]);
+  onTestFinished(() => storeOn(stalled).close());
+  const reading = stalled.database.transact("write beside", (sql) =>
+    sql.get("SELECT repeat('x', 50000000) FROM pg_sleep(1)"),
+  );
+  reading.catch(() => {});
+  const waitingFor = (event) =>
+    psql(url, `SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = '${event}'`);
+  await eventually(() => expect(waitingFor("PgSleep")).toHaveLength(1));
+  relay.freeze();
+  await eventually(() => expect(waitingFor("ClientWrite")).toHaveLength(1));
+  expect(await other.keys.add("alone", "read")).toMatch(/^sk-/);
+});
+
+test("a newcomer gives those who were silent through an outage time to come back", async () => {
+  const url = empty();
+  await storeOn(await openPostgres(url)).close();
+  psql(url, "INSERT INTO processes VALUES ('silent', 1)");
+  await crowd(url, 1);
+  const silent = () => psql(url, "SELECT 1 FROM processes WHERE id = 'silent'");
+  expect(silent()).toHaveLength(1);
+  await eventually(() => expect(silent()).toEqual([]));
 });
 
 test("a database that could not hold every character is refused", async () => {

@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { test as base } from "../support/contract.ts";
@@ -43,6 +45,37 @@ class Cluster {
   commandStarted() {
     return eventually(() => expect(existsSync(join(this.site.workspace, "started"))).toBe(true));
   }
+}
+
+/** A way to a server on loopback that can fall silent with its connections open, as a network does. */
+export async function relayTo(url) {
+  const { port } = new URL(url);
+  const sockets = [];
+  let frozen = false;
+  const server = createServer((near) => {
+    sockets.push(near.on("error", () => {}));
+    if (frozen) return;
+    const far = connect(port, "127.0.0.1").on("error", () => {});
+    sockets.push(far);
+    near.pipe(far).pipe(near);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: url.replace(`:${port}/`, `:${server.address().port}/`),
+    freeze() {
+      frozen = true;
+      for (const socket of sockets) socket.unpipe().pause();
+    },
+    /** New connections work again. */
+    thaw() {
+      frozen = false;
+      for (const socket of sockets.splice(0)) socket.destroy();
+    },
+    close() {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
 }
 
 function own(Server, settings) {

@@ -6,7 +6,7 @@ import { eventually } from "../support/http.ts";
 import { echo, latch, says, slowly } from "../support/model.ts";
 import { PICO_TOKEN, PicoClient } from "../support/pico.ts";
 import { LocalSlack } from "../support/slack.ts";
-import { test } from "./support.ts";
+import { relayTo, test } from "./support.ts";
 
 const QUIET = { feedback: { enabled: false } };
 const requested = ({ model }, count) => eventually(() => expect(model.requests).toHaveLength(count));
@@ -63,6 +63,33 @@ describe.concurrent("a worker", () => {
     chat.say("Again");
     await chat.sees(chat.dm, "The new reply.", "Hello.");
     expect(JSON.stringify(site.telegram.requests)).not.toContain("goes on");
+  });
+
+  test("that is cut off from Postgres alone keeps no conversation from the others, and works again later", async ({
+    cluster,
+    chat,
+    site,
+  }) => {
+    const gate = latch();
+    site.configure(QUIET).model.script = (body) => ({ ...echo(body), ...gate });
+    const relay = await relayTo(site.database);
+    await cluster.start("channels", 1);
+    const [cutOff] = await cluster.start("worker", 1, [], { env: { PICOCLAW_STORE_URL: relay.url } });
+    chat.say("One");
+    await requested(site, 1);
+    relay.freeze();
+    gate.open();
+    site.telegram.say(2, "Two");
+    const [other] = await cluster.start("worker", 1);
+    await chat.sees(chat.dm, "Re: One");
+    await site.sees(2, "Re: Two");
+
+    await other.kill("SIGTERM");
+    relay.thaw();
+    await cluster.ready(cutOff, 200);
+    chat.say("Three");
+    await chat.sees(chat.dm, "Re: One", "Re: Three");
+    relay.close();
   });
 
   test("that is told to stop exits 0, and another goes on with its turn", async ({ cluster, chat, site }) => {

@@ -4,10 +4,10 @@ import base from "../../vitest.config.ts";
 const { globalSetup, ...shared } = base.test;
 const project = (name, include, env) => ({ test: { ...shared, name, include, exclude: [], env } });
 
-/** Between them, they use every kind of query and of message on the bus. */
+/** Those whose queries and messages the tests in this folder do not reach. */
 const AGAIN = [
   "test/contract/{control,feedback}.test.ts",
-  "test/debug/{forks,playground}.test.ts",
+  "test/debug/playground.test.ts",
   "test/desk/files.test.ts",
   "test/privacy/{forget,unstored}.test.ts",
 ];

@@ -96,6 +96,23 @@ export function storeContract(backend) {
       expect(await store.pairings.list()).toMatchObject([{ name: expect.stringMatching(/^A/) }]);
     });
 
+    test("a count or a cost beyond all reason fails neither its run nor the charts", async ({ store }) => {
+      const conversation = await store.inbox.accept(arrival("1"));
+      const { lease } = await store.conversations.claim(conversation, 0);
+      const replied = { type: "model.replied", usage: { inputTokens: 2 ** 64, outputTokens: 1.5 }, costUsd: 1e14 };
+      const events = [
+        STARTED,
+        { type: "model.requested", model: STARTED.model },
+        replied,
+        { type: "run.ended", status: "completed" },
+      ];
+      for (const [position, event] of events.entries())
+        await store.journal.append(lease, { run: "run-1", position, event: { at: 1, ...event } });
+      const [{ tokens }] = await store.write((sql) => sql.all("SELECT input_tokens AS tokens FROM runs"));
+      expect(tokens).toBeGreaterThanOrEqual(Number.MAX_SAFE_INTEGER);
+      expect(await (await store.catalogue([])).byCost({})).toMatchObject([{ runs: 1, totalUsd: 1e14 }]);
+    });
+
     test("a seat has one holder, and a lease is not taken from another seat", async ({ store: one, seated }) => {
       const two = await seated("two");
       expect(await seated("one")).toBeUndefined();
@@ -136,6 +153,11 @@ export function storeContract(backend) {
       const firings = ["1", "2", "3", "4"].map((id) => jobs.advance(job, 1005, arrival(id, { conversationKey: id })));
       expect((await Promise.all(firings)).filter((conversation) => conversation !== undefined)).toHaveLength(1);
       expect(await write((sql) => sql.all("SELECT 1 FROM inbox"))).toHaveLength(1);
+    });
+
+    test("an idle conversation takes one errand, however many come at once", async ({ store: { inbox } }) => {
+      const taken = await Promise.all(["1", "2", "3", "4", "5", "6"].map((id) => inbox.acceptIfIdle(arrival(id))));
+      expect(taken.filter((conversation) => conversation !== undefined)).toHaveLength(1);
     });
 
     test("an entry of the outbox knows what is ahead of it in its chat and thread", async ({ store }) => {

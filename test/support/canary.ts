@@ -23,9 +23,14 @@ export function tablesOf(site) {
 }
 
 /** Of a store that is not among the home's files. */
-export function tablesWith(site, text) {
-  const has = (row) => Object.values(row).some((value) => String(value).includes(text));
-  return site.database ? tablesOf(site).filter((name) => site.query(`SELECT * FROM ${name}`).some(has)) : [];
+function tablesWith(site, text) {
+  if (!site.database) return [];
+  const search = (name) => {
+    const row = name === "chunks" ? "encode(data, 'escape')" : "whole::text";
+    return `SELECT DISTINCT '${name}' AS name FROM ${name} AS whole WHERE strpos(${row}, $$${text}$$) > 0`;
+  };
+  site.tables ??= tablesOf(site);
+  return site.query(site.tables.map(search).join(" UNION ")).map(({ name }) => name);
 }
 
 /** The same for a home and its store, where large bodies are compressed. */

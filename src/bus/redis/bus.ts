@@ -17,6 +17,7 @@ type Line = "turns" | "stops" | "clock";
 const SIDE_PLACES = 64;
 
 const PULSE_MS = 1000;
+const ABLE_MS = 250;
 
 /** How long shutdown waits for Redis, at each step. A job that is not struck off comes round again, to no effect. */
 const LAST_WORD_MS = 200;
@@ -87,13 +88,15 @@ export class RedisBus implements Bus {
     await this.#add("stops", "stop", conversation);
   }
 
-  work(concurrency: number, handler: WakeHandler): void {
+  work(concurrency: number, handler: WakeHandler, able = (): boolean => true): void {
     const handlers = new Handlers(handler, (conversation) => this.wake(conversation));
     this.#handlers = handlers;
     this.#topics.listen(INTERRUPTS, (conversation: number) => handlers.interrupt(conversation));
     this.#serve("turns", concurrency, ({ data }) => handlers.handle(data));
     this.#serve("stops", SIDE_PLACES, ({ data }) => handlers.handle(data));
     this.#serve("clock", SIDE_PLACES, ({ name, data }) => (name === ALARM ? this.wake(data) : this.#doChore(name)));
+    const timer = setInterval(() => this.#keepTo(able()), ABLE_MS);
+    this.#stopping.signal.addEventListener("abort", () => clearInterval(timer));
   }
 
   every(name: string, ms: number, chore: Chore): void {
@@ -160,6 +163,12 @@ export class RedisBus implements Bus {
     });
     // Lost connections and lost locks: the pulse reports the first, and the store's leases make the second harmless.
     this.#workers.push(worker.on("error", () => {}));
+  }
+
+  #keepTo(able: boolean): void {
+    for (const worker of this.#workers)
+      if (worker.isPaused() === able) (able ? worker.resume() : worker.pause(true)).catch(() => {});
+    if (!able) this.#handlers?.giveUpJobs();
   }
 
   /** One that stands is left as it is, or each process that starts would bring it forward. */

@@ -19,7 +19,8 @@ export class Intake {
   readonly #catchUp: CatchUp | undefined;
   /** For each chat, when its last live message will have been handed over. */
   readonly #turns = new Map<string, Promise<unknown>>();
-  readonly #unstored = new Set<string>();
+  /** Those that are being tried again, oldest first. */
+  readonly #unstored = new Map<string, Inbound>();
 
   static async open(session: Session, names: Names): Promise<Intake> {
     const { bot, link } = session;
@@ -67,7 +68,12 @@ export class Intake {
     this.#turns.set(chat, turn);
     const ready = await turn;
     if (this.#turns.get(chat) === turn) this.#turns.delete(chat);
-    return this.#receive(ready);
+    // The store may be back before their next try. The gateway takes them in the order of these calls.
+    const unstored = [...this.#unstored.values()].filter(({ from }) => from.chat === chat);
+    const own = unstored.findIndex(({ id }) => id === ready.id);
+    const earlier = own < 0 ? unstored : unstored.slice(0, own);
+    const stored = await Promise.all([...earlier, ready].map((each) => this.#receive(each)));
+    return stored.at(-1) ?? false;
   }
 
   async #missed(message: Inbound): Promise<void> {
@@ -83,7 +89,9 @@ export class Intake {
     const key = `${message.from.chat} ${message.id}`;
     // The try that is under way holds the bookmark.
     if (this.#unstored.has(key)) return;
-    this.#unstored.add(key);
+    // At once, since the name may be slow to come.
+    this.#unstored.set(key, message);
+    this.#unstored.set(key, { ...message, sender: await this.names.sender(message.sender.id) });
     for (let failures = 1, error = cause; ; failures++) {
       signal.throwIfAborted();
       link.report({ state: "down", reason: messageOf(error) });

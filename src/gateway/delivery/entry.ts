@@ -142,7 +142,8 @@ export async function deliver(
   if (!stored) return parts.settled(entry);
   const { structured } = courier.channel;
   // The bus may have lost word of them. A client that can be away has its own rule for what was kept.
-  if (!structured) for (const earlier of stored.ahead) await deliver(parts, earlier, {});
+  // A verdict leaves the lane before it is done, so the next entry could send the same ones beside it.
+  if (!structured && kind !== "verdict") for (const earlier of stored.ahead) await deliver(parts, earlier, {});
 
   const error = await carryOut(parts, entry, stored, giveUp);
   if (error?.failure === "away" && Date.now() - stored.createdAt < KEPT_MS) return;

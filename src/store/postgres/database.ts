@@ -1,8 +1,8 @@
 import type pg from "pg";
 import { codeOf } from "../../text/errors.ts";
-import { type Access, type Database, type Sql, type SqlValue, Unreachable } from "../database.ts";
+import type { Access, Database, Sql, SqlValue } from "../database.ts";
 import { bindable, translated } from "./dialect.ts";
-import { failure, poolAt } from "./pool.ts";
+import { away, briefly, failure, type Line, PostgresAway, poolAt } from "./pool.ts";
 
 const CONNECTIONS = 8;
 
@@ -35,12 +35,12 @@ export class PostgresDatabase implements Database {
   readonly #pool: pg.Pool;
   readonly #names = new Map<string, string>();
 
-  /** `away` is told of each transaction that the server did not see through. */
+  /** `failed` is told of each transaction that the server did not see through. */
   constructor(
-    private readonly url: string,
-    private readonly away = (): void => {},
+    private readonly line: Line,
+    private readonly failed: (reason: string) => void,
   ) {
-    this.#pool = poolAt(url, CONNECTIONS, TIMEOUT_MS);
+    this.#pool = poolAt(line, CONNECTIONS, TIMEOUT_MS);
   }
 
   async transact<Result>(access: Access, work: (sql: Sql) => Promise<Result>): Promise<Result> {
@@ -48,7 +48,7 @@ export class PostgresDatabase implements Database {
       try {
         return await this.#attempt(access, work);
       } catch (error) {
-        if (error instanceof Unreachable) this.away();
+        if (error instanceof PostgresAway) this.failed(error.message);
         const collided = access.endsWith("beside") && COLLISIONS.includes(codeOf(error) ?? "");
         if (!collided || tries === MAX_TRIES) throw error;
       }
@@ -63,7 +63,7 @@ export class PostgresDatabase implements Database {
   async rewrite(maxBytes = Number.POSITIVE_INFINITY): Promise<void> {
     const tables = await this.transact("read", (sql) => sql.all<{ name: string; bytes: number }>(TABLES));
     if (tables.reduce((sum, { bytes }) => sum + bytes, 0) > maxBytes) return;
-    const patient = poolAt(this.url, 1, 0);
+    const patient = poolAt(this.line, 1, 0);
     try {
       // Every other use of a table queues behind the wait for it, as for a backup that is being read.
       await patient.query(`SET lock_timeout = ${LOCK_WAIT_MS}`).catch(failure);
@@ -80,11 +80,11 @@ export class PostgresDatabase implements Database {
   }
 
   close(): Promise<void> {
-    return this.#pool.end();
+    return briefly(this.#pool.end());
   }
 
   async #attempt<Result>(access: Access, work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    const client = await this.#pool.connect().catch(failure);
+    const client = await this.#pool.connect().catch(away);
     let broken = false;
     try {
       await client.query(opening(access)).catch(failure);
@@ -92,7 +92,7 @@ export class PostgresDatabase implements Database {
       await client.query("COMMIT").catch(failure);
       return result;
     } catch (error) {
-      broken = error instanceof Unreachable || !(await client.query("ROLLBACK").catch(() => undefined));
+      broken = error instanceof PostgresAway || !(await client.query("ROLLBACK").catch(() => undefined));
       throw error;
     } finally {
       client.release(broken);
@@ -100,11 +100,12 @@ export class PostgresDatabase implements Database {
   }
 
   #sqlOn(client: pg.PoolClient): Sql {
-    const ask = (query: string, values: SqlValue[]): Promise<pg.QueryResult> => {
+    const ask = (query: string, given: SqlValue[]): Promise<pg.QueryResult> => {
+      const values = given.map(bindable);
       const text = translated(query, values);
       if (!this.#names.has(text) && this.#names.size < MAX_PREPARED && values.length > 0)
         this.#names.set(text, `s${this.#names.size}`);
-      return client.query({ name: this.#names.get(text), text, values: values.map(bindable) }).catch(failure);
+      return client.query({ name: this.#names.get(text), text, values }).catch(failure);
     };
     return {
       all: async (query, ...values) => (await ask(query, values)).rows,

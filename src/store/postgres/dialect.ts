@@ -11,7 +11,7 @@ function withOwnTypes(statement: string): string {
     .replace(/\bTEXT\b/g, 'TEXT COLLATE "C"');
 }
 
-export const isFraction = (value: SqlValue): boolean => typeof value === "number" && !Number.isSafeInteger(value);
+const isFraction = (value: SqlValue): boolean => typeof value === "number" && !Number.isSafeInteger(value);
 
 /** SQLite takes a fraction where a whole number belongs, such as a time from Slack. With the cast, Postgres rounds it. */
 export function translated(query: string, values: readonly SqlValue[]): string {
@@ -20,6 +20,12 @@ export function translated(query: string, values: readonly SqlValue[]): string {
   return query.replaceAll("?", () => `$${++count}${isFraction(values[count - 1] ?? null) ? "::float8" : ""}`);
 }
 
-/** Postgres refuses a NUL, and a name or an error that has one must not make its whole commit fail for ever. */
-export const bindable = (value: SqlValue): SqlValue =>
-  typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value;
+/**
+ * What SQLite takes and Postgres refuses would fail its whole commit for ever: a NUL in a name, or a count of tokens
+ * that a provider has got wrong.
+ */
+export function bindable(value: SqlValue): SqlValue {
+  if (typeof value === "string") return value.replaceAll("\0", "\uFFFD");
+  if (typeof value !== "number") return value;
+  return Number.isNaN(value) ? null : Math.max(Number.MIN_SAFE_INTEGER, Math.min(value, Number.MAX_SAFE_INTEGER));
+}

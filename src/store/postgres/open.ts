@@ -3,6 +3,7 @@ import type { Database } from "../database.ts";
 import { migrate } from "../migrations.ts";
 import type { Backend } from "../store.ts";
 import { PostgresDatabase } from "./database.ts";
+import { PostgresAway } from "./pool.ts";
 import { PostgresSeat } from "./seat.ts";
 
 /** A server's address without its login and its parameters, either of which may be secret. */
@@ -11,8 +12,10 @@ export function placeOf(url: string): string {
   return `${protocol}//${host}${pathname}`;
 }
 
-const cannotOpen = (url: string, error: unknown): Error =>
-  new Error(`Cannot open the store ${placeOf(url)} (store.url): ${messageOf(error)}.`, { cause: error });
+function cannotOpen(url: string, error: unknown): Error {
+  const cause = error instanceof PostgresAway ? error.cause : error;
+  return new Error(`Cannot open the store ${placeOf(url)} (store.url): ${messageOf(cause)}.`, { cause });
+}
 
 /** Resolves with when the store was made. */
 async function prepare(database: Database): Promise<number> {
@@ -30,7 +33,7 @@ export async function openPostgres(
   name?: string,
 ): Promise<(Backend & { seat: PostgresSeat }) | undefined> {
   const seat = new PostgresSeat(url);
-  const database = new PostgresDatabase(url, () => seat.noteGap());
+  const database = new PostgresDatabase(seat.line, (reason) => seat.noteFailure(reason));
   try {
     const madeAt = await prepare(database);
     await seat.start();

@@ -6,7 +6,7 @@ import type pg from "pg";
 import { messageOf } from "../../text/errors.ts";
 import type { Sql } from "../database.ts";
 import type { Hold, Seat } from "../seat.ts";
-import { failure, poolAt } from "./pool.ts";
+import { briefly, failure, type Line, poolAt } from "./pool.ts";
 
 const BEAT_MS = 1000;
 
@@ -16,13 +16,23 @@ const SILENCE_MS = 7000;
 /** It stops counting on its seat this much earlier, which covers what is already on its way to a socket. */
 const MARGIN_MS = 1000;
 
-/** After an outage all have been silent, and each gets this long to come back. */
+/** After an outage all have been silent, and each gets this long to come back. A newcomer cannot know of one. */
 const AMNESTY_MS = 4000;
+
+/** Whatever waits for the server tries again more often than this, so trouble that lasts is not taken to be over. */
+const QUIET_MS = 1500;
 
 /** The server's, so that the machines' clocks do not matter. */
 const NOW = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
 
-const newHolder = (): string => `${hostname()}/${process.pid}/${randomUUID().slice(0, 8)}`;
+const newTag = (): string => randomUUID().slice(0, 8);
+
+/** It begins with the name of its process's sessions. */
+const holderOn = ({ name }: Line): string => `${name}/${hostname()}/${process.pid}/${newTag()}`;
+
+/** One that was paused while it read a large result is not idle, so no timeout would make it give up its locks. */
+const END_SESSIONS = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+  WHERE application_name = split_part($1, '/', 1) AND xact_start IS NOT NULL AND usename = session_user`;
 
 function newLoss(): AbortController {
   const loss = new AbortController();
@@ -33,7 +43,8 @@ function newLoss(): AbortController {
 
 /** A row that its process renews each second, on a connection that waits behind nothing. Any process deletes a stale one. */
 export class PostgresSeat implements Seat {
-  holder = newHolder();
+  holder: string;
+  readonly line: Line;
   readonly server: { trouble?: string } = {};
   readonly #pool: pg.Pool;
   readonly #closing = new AbortController();
@@ -46,10 +57,14 @@ export class PostgresSeat implements Seat {
   #lapse?: NodeJS.Timeout;
   #others: string[] = [];
   #gap = false;
+  #missedBeat = false;
+  #failedAt = 0;
   #beating?: Promise<void>;
 
   constructor(url: string) {
-    this.#pool = poolAt(url, 1, SILENCE_MS - MARGIN_MS);
+    this.line = { url, name: `picoclaw-${newTag()}` };
+    this.holder = holderOn(this.line);
+    this.#pool = poolAt(this.line, 1, SILENCE_MS - MARGIN_MS);
   }
 
   get lost(): AbortSignal {
@@ -112,17 +127,23 @@ export class PostgresSeat implements Seat {
     this.#listeners.push(listener);
   }
 
-  noteGap(): void {
+  /** The beat may go on while other work fails, as when the server's disk is full or it has no connection to spare. */
+  noteFailure(reason: string): void {
+    this.server.trouble = reason;
+    this.#failedAt = performance.now();
     this.#gap = true;
   }
 
-  async close(): Promise<void> {
+  /** If leaving fails, the row goes stale by itself. */
+  close(): Promise<void> {
     this.#closing.abort();
+    return briefly(this.#leave().finally(() => this.#pool.end()));
+  }
+
+  async #leave(): Promise<void> {
     await this.#beating;
     clearTimeout(this.#lapse);
-    // If this fails, the row goes stale by itself.
-    if (this.#seated) await this.#ask("DELETE FROM processes WHERE id = $1", this.holder).catch(() => {});
-    await this.#pool.end();
+    if (this.#seated) await this.#ask("DELETE FROM processes WHERE id = $1", this.holder);
   }
 
   async #keepBeating(): Promise<void> {
@@ -130,12 +151,12 @@ export class PostgresSeat implements Seat {
     while (await sleep(BEAT_MS, true, { signal }).catch(() => false)) {
       try {
         await this.#beat();
-        this.server.trouble = undefined;
+        if (performance.now() - this.#failedAt > QUIET_MS) this.server.trouble = undefined;
         if (this.#gap) for (const listener of this.#listeners) listener();
         this.#gap = false;
       } catch (error) {
-        this.server.trouble = messageOf(error);
-        this.#gap = true;
+        this.noteFailure(messageOf(error));
+        this.#missedBeat = true;
       }
     }
   }
@@ -143,16 +164,24 @@ export class PostgresSeat implements Seat {
   async #beat(): Promise<void> {
     const asked = performance.now();
     await this.#renew();
-    if (this.#sureUntil > 0 && (this.server.trouble || !this.sure)) this.#amnestyUntil = performance.now() + AMNESTY_MS;
+    if (this.#missedBeat || !this.sure) this.#amnestyUntil = performance.now() + AMNESTY_MS;
+    this.#missedBeat = false;
     this.#sureUntil = asked + SILENCE_MS - MARGIN_MS;
     clearTimeout(this.#lapse);
     this.#lapse = setTimeout(() => this.#letGo(), this.#sureUntil - performance.now());
 
-    if (performance.now() > this.#amnestyUntil)
-      await this.#ask(`DELETE FROM processes WHERE seen_at < ${NOW} - ${SILENCE_MS}`);
+    if (performance.now() > this.#amnestyUntil) await this.#evict();
     const others = (await this.#ask<{ id: string }>("SELECT id FROM processes")).map(({ id }) => id);
     if (this.#others.some((id) => !others.includes(id))) this.#gap = true;
     this.#others = others;
+  }
+
+  async #evict(): Promise<void> {
+    const stale = `DELETE FROM processes WHERE seen_at < ${NOW} - ${SILENCE_MS} RETURNING id`;
+    for (const { id } of await this.#ask<{ id: string }>(stale)) {
+      this.#gap = true;
+      await this.#ask(END_SESSIONS, id);
+    }
   }
 
   async #renew(): Promise<void> {
@@ -163,7 +192,7 @@ export class PostgresSeat implements Seat {
       this.#letGo();
       this.#loss.abort();
       // Under the old name, the leases that nobody has taken yet would look alive again.
-      this.holder = newHolder();
+      this.holder = holderOn(this.line);
       this.#loss = newLoss();
     }
     await this.#ask(
