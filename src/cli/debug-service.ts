@@ -44,7 +44,9 @@ export class DebugService {
     return listenOn(host, port, () => createServer(serve), "debug").catch((error: Error) => {
       // A second gateway on one machine never asked for this port, and its chats matter more than its traces.
       if (port !== DEBUG_PORT || codeOf(error.cause) !== "EADDRINUSE") throw error;
-      this.setup.log.for("debug").error(`${error.message} Going on without the debug service.`);
+      // In a cluster, whichever process has the port shows this one's runs too.
+      const level = this.setup.config.bus.redis_url ? "info" : "error";
+      this.setup.log.for("debug")[level](`${error.message} Going on without the debug service.`);
       return undefined;
     });
   }

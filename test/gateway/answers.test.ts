@@ -13,6 +13,18 @@ const sends = (site) => site.telegram.callsOf("sendMessage");
 const THREE_PARTS = ["a", "b", "c"].map((letter) => `**${letter}** ${letter.repeat(3000)}`).join("\n");
 
 describe.concurrent("an answer", () => {
+  test("that delivery has not heard of is sent ahead of its chat's next", async ({ site }) => {
+    await answering(site, "One.");
+    site.telegram.say(MEMBER, "First");
+    await eventually(() => expect(site.query("SELECT status FROM outbox")).toEqual([{ status: "sent" }]));
+    // As a worker leaves it if it dies between its commit and its word to the bus.
+    site.query(`INSERT INTO outbox (conversation, run, kind, channel, recipient, address, body, status, created_at)
+      SELECT conversation, 'run-lost', kind, channel, recipient, address, body, 'pending', created_at FROM outbox`);
+    site.model.script = () => says("Two.");
+    site.telegram.say(MEMBER, "Second");
+    await site.sees(MEMBER, "One.", "One.", "Two.");
+  });
+
   test("prose and then a long code block: every part fits, and the block reopens with its language", async ({
     site,
   }) => {
