@@ -5,6 +5,7 @@ import { type Counts, copyStore } from "../store/copy.ts";
 import { openSqlite, STORE_FILE, storeOn } from "../store/store.ts";
 import { counted } from "../text/amounts.ts";
 import { messageOf } from "../text/errors.ts";
+import { withoutLogin } from "../text/urls.ts";
 import { printJson, printRows } from "./printing.ts";
 import { type Setup, setUp } from "./setup.ts";
 import { dataFolder, withStore } from "./store.ts";
@@ -45,7 +46,7 @@ export async function copyCommand(flags: Flags): Promise<void> {
   const { url } = setup.config.store;
   if (!url) throw new Error("Set store.url, or PICOCLAW_STORE_URL, to the Postgres database that is to get the copy.");
   const path = expectStoreFile(setup);
-  const { openPostgres, placeOf } = await import("../store/postgres/open.ts");
+  const { openPostgres } = await import("../store/postgres/open.ts");
   const from = await openSqlite(dataFolder(setup), "gateway");
   if (!from)
     throw new Error(`A gateway is using ${path}. Stop it first, or what it stores from now on is left behind.`);
@@ -56,9 +57,9 @@ export async function copyCommand(flags: Flags): Promise<void> {
   try {
     if (!to || (await to.seat.hasCompany())) throw new Error("another process is using it. Stop that first");
     const rows = await copyStore({ ...from, kind: "sqlite" }, { ...to, kind: "postgres" });
-    report("Copied", placeOf(url), rows, flags, setup);
+    report("Copied", withoutLogin(url), rows, flags, setup);
   } catch (error) {
-    throw new Error(`Cannot copy to ${placeOf(url)}: ${messageOf(error)}. Nothing was changed.`);
+    throw new Error(`Cannot copy to ${withoutLogin(url)}: ${messageOf(error)}. Nothing was changed.`);
   } finally {
     await Promise.all([from, to].map((backend) => backend && storeOn(backend).close()));
   }

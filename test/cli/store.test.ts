@@ -4,9 +4,7 @@ import { describe, expect } from "vitest";
 import { questionsOf } from "../support/agents.ts";
 import { turn } from "../support/canary.ts";
 import { test } from "../support/contract.ts";
-import { containing, writeTo } from "../support/harness.ts";
-
-const refusal = ({ code, stderr }) => (code === 1 ? stderr : `It exited with ${code}.`);
+import { containing, refusal, writeTo } from "../support/harness.ts";
 
 describe.concurrent("picoclaw store", () => {
   test("backup writes one private file beside a running gateway, and a gateway goes on from it", async ({

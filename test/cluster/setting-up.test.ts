@@ -3,14 +3,13 @@ import { connected } from "../../src/bus/redis/connection.ts";
 import { obedient, order, questionsOf } from "../support/agents.ts";
 import { turn, UNSTORED } from "../support/canary.ts";
 import { clientOf } from "../support/debug.ts";
-import { containing } from "../support/harness.ts";
+import { containing, refusal } from "../support/harness.ts";
 import { eventually } from "../support/http.ts";
 import { latch, says } from "../support/model.ts";
 import { PASSWORD } from "../support/servers.mjs";
 import { test } from "./support.ts";
 
 const QUIET = { feedback: { enabled: false } };
-const refusal = ({ code, stderr }) => (code === 1 ? stderr : `It exited with ${code}.`);
 
 describe.concurrent("starting", () => {
   test("a server that refuses is named with its cause, and its password is not", async ({ cluster: _, site }) => {

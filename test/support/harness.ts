@@ -234,6 +234,9 @@ export const crashing = (point) => ({
 
 export const containing = (text) => expect.stringContaining(text);
 
+/** What a command that exited 1 has said. */
+export const refusal = ({ code, stderr }) => (code === 1 ? stderr : `It exited with ${code}.`);
+
 async function useSite(folder, use) {
   const site = new Site(folder, await LocalTelegram.start(), await LocalModel.start(), await freePort());
   if (process.env.AS_CLUSTER) site.useServers(process.env.TEST_POSTGRES, process.env.TEST_REDIS);

@@ -1,5 +1,6 @@
 import { Redis, type RedisOptions } from "ioredis";
 import { messageOf } from "../../text/errors.ts";
+import { withoutLogin } from "../../text/urls.ts";
 
 const ANSWER_MS = 3000;
 
@@ -39,6 +40,5 @@ export async function connected(url: string): Promise<Redis> {
   });
   if (!cause) return client;
   client.disconnect();
-  const { protocol, host, pathname } = new URL(url);
-  throw new Error(`Cannot use Redis at ${protocol}//${host}${pathname} (bus.redis_url): ${messageOf(cause)}`);
+  throw new Error(`Cannot use Redis at ${withoutLogin(url)} (bus.redis_url): ${messageOf(cause)}`);
 }

@@ -1,4 +1,5 @@
 import { messageOf } from "../../text/errors.ts";
+import { withoutLogin } from "../../text/urls.ts";
 import type { Database } from "../database.ts";
 import { migrate } from "../migrations.ts";
 import type { Backend } from "../store.ts";
@@ -6,15 +7,9 @@ import { PostgresDatabase } from "./database.ts";
 import { PostgresAway } from "./pool.ts";
 import { PostgresSeat } from "./seat.ts";
 
-/** A server's address without its login and its parameters, either of which may be secret. */
-export function placeOf(url: string): string {
-  const { protocol, host, pathname } = new URL(url);
-  return `${protocol}//${host}${pathname}`;
-}
-
 function cannotOpen(url: string, error: unknown): Error {
   const cause = error instanceof PostgresAway ? error.cause : error;
-  return new Error(`Cannot open the store ${placeOf(url)} (store.url): ${messageOf(cause)}.`, { cause });
+  return new Error(`Cannot open the store ${withoutLogin(url)} (store.url): ${messageOf(cause)}.`, { cause });
 }
 
 /** Resolves with when the store was made. */
