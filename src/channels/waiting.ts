@@ -10,23 +10,31 @@ export async function pause(ms: number, signal: AbortSignal): Promise<void> {
   await sleep(ms, undefined, { signal }).catch(() => {});
 }
 
-/** Gives `work` a signal that aborts after `ms` or with `outer`. AbortSignal.any would pile up on a long-lived `outer`. */
-export async function within<Result>(
-  ms: number,
-  outer: AbortSignal,
+/** Gives `work` a signal that aborts with any of `outers`, or after `ms`. AbortSignal.any would pile up on a long-lived one. */
+export async function untilAny<Result>(
+  outers: readonly AbortSignal[],
   work: (signal: AbortSignal) => Promise<Result>,
+  ms?: number,
 ): Promise<Result> {
   const controller = new AbortController();
   const abort = (): void => controller.abort();
-  const timer = setTimeout(abort, ms);
-  if (outer.aborted) abort();
-  outer.addEventListener("abort", abort);
+  const timer = ms === undefined ? undefined : setTimeout(abort, ms);
+  if (outers.some(({ aborted }) => aborted)) abort();
+  for (const outer of outers) outer.addEventListener("abort", abort);
   try {
     return await work(controller.signal);
   } finally {
     clearTimeout(timer);
-    outer.removeEventListener("abort", abort);
+    for (const outer of outers) outer.removeEventListener("abort", abort);
   }
+}
+
+export function within<Result>(
+  ms: number,
+  outer: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  return untilAny([outer], work, ms);
 }
 
 /** Waits for `work`, but no longer than `ms`. The work goes on. */

@@ -8,7 +8,7 @@ import { Gateway, type Role } from "../gateway/gateway.ts";
 import type { View } from "../gateway/recorder.ts";
 import type { Model, Models } from "../run/model.ts";
 import { type Memory, ProcessMemory } from "../store/memory.ts";
-import { type Backend, type Store, storeOn } from "../store/store.ts";
+import { type Backend, closeBackend, type Store, storeOn } from "../store/store.ts";
 import { messageOf } from "../text/errors.ts";
 import type { McpSource } from "../tools/mcp/source.ts";
 import type { ToolSupply } from "../tools/toolbox.ts";
@@ -73,7 +73,7 @@ export async function withGateway(
   const backend = await openBackend(setup, seat.name, seat.crowd);
   if (!backend) throw new Error(seat.whenTaken);
   const { bus, memory } = await connect(backend).catch(async (error: unknown) => {
-    await storeOn(backend).close();
+    await closeBackend(backend);
     throw error;
   });
   const store = storeOn(backend, memory);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { backUp } from "../store/backup.ts";
 import { type Counts, copyStore } from "../store/copy.ts";
-import { openSqlite, STORE_FILE, storeOn } from "../store/store.ts";
+import { closeBackend, openSqlite, STORE_FILE } from "../store/store.ts";
 import { counted } from "../text/amounts.ts";
 import { messageOf } from "../text/errors.ts";
 import { withoutLogin } from "../text/urls.ts";
@@ -51,7 +51,7 @@ export async function copyCommand(flags: Flags): Promise<void> {
   if (!from)
     throw new Error(`A gateway is using ${path}. Stop it first, or what it stores from now on is left behind.`);
   const to = await openPostgres(url).catch(async (error: unknown) => {
-    await storeOn(from).close();
+    await closeBackend(from);
     throw error;
   });
   try {
@@ -61,6 +61,6 @@ export async function copyCommand(flags: Flags): Promise<void> {
   } catch (error) {
     throw new Error(`Cannot copy to ${withoutLogin(url)}: ${messageOf(error)}. Nothing was changed.`);
   } finally {
-    await Promise.all([from, to].map((backend) => backend && storeOn(backend).close()));
+    await Promise.all([from, to].map((backend) => backend && closeBackend(backend)));
   }
 }

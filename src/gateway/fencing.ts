@@ -19,23 +19,6 @@ export async function patiently<Result>(operation: () => Promise<Result>, signal
   }
 }
 
-/** Gives `work` a signal that also aborts with `lost`. AbortSignal.any would pile up on that long-lived one. */
-export async function unlessLost(
-  lost: AbortSignal,
-  outer: AbortSignal,
-  work: (signal: AbortSignal) => Promise<void>,
-): Promise<void> {
-  const controller = new AbortController();
-  const abort = (): void => controller.abort();
-  if (outer.aborted) abort();
-  for (const signal of [lost, outer]) signal.addEventListener("abort", abort);
-  try {
-    await work(controller.signal);
-  } finally {
-    for (const signal of [lost, outer]) signal.removeEventListener("abort", abort);
-  }
-}
-
 /**
  * An append waits out an outage, so that a tool's result is not lost with it. And it returns only while the lease is
  * surely ours: a process that was paused just after the commit must not go on to start the tool.

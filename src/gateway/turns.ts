@@ -3,6 +3,7 @@ import { drive } from "../agent/loop.ts";
 import type { Run, World } from "../agent/world.ts";
 import type { Bus, WakeHandler } from "../bus/bus.ts";
 import type { Outbound } from "../bus/messages.ts";
+import { untilAny } from "../channels/waiting.ts";
 import type { Logger } from "../log/logger.ts";
 import { lineageOf } from "../run/causes.ts";
 import type { RunStarted, Wait } from "../run/events.ts";
@@ -19,7 +20,7 @@ import { historyBytes } from "./agents/limits.ts";
 import type { Roster } from "./agents/roster.ts";
 import { withinCaps } from "./budget.ts";
 import { closingFeedback } from "./feedback/view.ts";
-import { fenced, patiently, unlessLost } from "./fencing.ts";
+import { fenced, patiently } from "./fencing.ts";
 import { fetchFile } from "./files.ts";
 import { steer, takeAnswer } from "./listening.ts";
 import { Recorder, type Recording, type View } from "./recorder.ts";
@@ -200,7 +201,7 @@ export function turnHandler({ roster, store, bus, venues, feedback, views, publi
   }
 
   return (conversation, outer) =>
-    unlessLost(store.seat.lost, outer, (signal) =>
+    untilAny([store.seat.lost, outer], (signal) =>
       handle(conversation, signal).catch((error: unknown) => afterFault(conversation, error)),
     );
 }

@@ -65,6 +65,9 @@ export interface Backend {
   madeAt: number;
 }
 
+export const closeBackend = ({ database, seat }: Backend): Promise<void> =>
+  database.close().finally(() => seat.close());
+
 export const STORE_FILE = "picoclaw.db";
 
 /** Several processes may share a folder, each in a seat of its own. Undefined if this seat is taken. */
@@ -84,7 +87,8 @@ export async function openSqlite(folder: string, seat: string): Promise<Backend 
 }
 
 /** With a `memory`, new text goes there and not to the database. */
-export function storeOn({ database: disk, seat }: Backend, memory?: Memory): Store {
+export function storeOn(backend: Backend, memory?: Memory): Store {
+  const { database: disk, seat } = backend;
   const database = memory ? withMemory(disk, memory) : disk;
   return {
     seat,
@@ -110,6 +114,6 @@ export function storeOn({ database: disk, seat }: Backend, memory?: Memory): Sto
     catalogue: async (secrets) => new (await import("./catalogue.ts")).Catalogue(database, secrets),
     playgrounds: async () => new (await import("./playgrounds.ts")).Playgrounds(database),
     upkeep: memory && new Upkeep(database, memory),
-    close: () => database.close().finally(() => seat.close()),
+    close: () => closeBackend(backend),
   };
 }

@@ -6,7 +6,7 @@ import { objectAt, readJson, readYaml, valueAt } from "../../config/files.ts";
 import { secretsIn } from "../../config/secrets.ts";
 import { listenOn } from "../../server/listen.ts";
 import { tryLock } from "../../store/sqlite.ts";
-import { storeOn } from "../../store/store.ts";
+import { closeBackend } from "../../store/store.ts";
 import { codeOf, messageOf } from "../../text/errors.ts";
 import type { Setup } from "../setup.ts";
 import { dataFolder, openBackend } from "../store.ts";
@@ -33,7 +33,7 @@ export async function checkStore(setup: Setup): Promise<Finding> {
   try {
     const backend = await openBackend(setup, "doctor");
     if (!backend) return warning("Another picoclaw doctor has it open.", "Try again.");
-    await storeOn(backend).close();
+    await closeBackend(backend);
     return ok(`The store in ${onServer ? "Postgres" : folder} opens.`);
   } catch (error) {
     const remedy = `Check the owner of ${folder} and the free space, or restore it from a backup.`;
