@@ -37,3 +37,10 @@ export function fenced({ journal, seat }: Store, signal: AbortSignal): Pick<Jour
     },
   };
 }
+
+/** A draft has no commit ahead of it that would tell a worker which was paused that its turn has gone to another. */
+export function whileSure<Message>({ seat }: Store, send: (message: Message) => void): (message: Message) => void {
+  return (message) => {
+    if (seat.sure) send(message);
+  };
+}

@@ -12,6 +12,7 @@ import { chore } from "./chore.ts";
 import { Door } from "./door.ts";
 import { expireTraces } from "./expiry.ts";
 import { feedbackView } from "./feedback/view.ts";
+import { whileSure } from "./fencing.ts";
 import { findWork, keepHouse } from "./housekeeping.ts";
 import { feedOn, liveView } from "./live.ts";
 import { publisher } from "./outbound.ts";
@@ -137,10 +138,10 @@ export class Gateway {
     const { roster, store, bus, maxParallelTurns, masker, views = [] } = this.parts;
     const log = this.parts.log.for("agent");
     const publish = this.#publish;
-    // A draft has no commit ahead of it that would tell a worker which was paused that its turn has gone to another.
-    const feedback = feedbackView((message) => store.seat.sure && publish(message), masker);
+    const feedback = feedbackView(whileSure(store, publish), masker);
+    const live = liveView(whileSure(store, feedOn(bus).tell), masker);
     const keepsText = roster.config.debug.persist_prompt_bodies;
-    const watching = { feedback, views: [logView(log, masker, keepsText), liveView(feedOn(bus), masker), ...views] };
+    const watching = { feedback, views: [logView(log, masker, keepsText), live, ...views] };
     const venues = this.#venues;
     const handler = turnHandler({ roster, store, bus, venues, ...watching, publish, masker, log });
     bus.work(maxParallelTurns, handler, () => store.seat.sure);

@@ -14,7 +14,7 @@ export const isExchange = ({ channel, cause, fork }: Origin): boolean =>
   channel === PLAYGROUND && !fork && cause !== "task" && cause !== "summary";
 
 /** Tells the console, wherever it is served, what a run does. */
-export function liveView(feed: LiveFeed, masker: Masker): View {
+export function liveView(tell: LiveFeed["tell"], masker: Masker): View {
   return (runId, past) => {
     let position = past.length;
     let origin = past[0]?.type === "run.started" ? originOf(past[0]) : undefined;
@@ -23,12 +23,12 @@ export function liveView(feed: LiveFeed, masker: Masker): View {
       saw(event, { start }) {
         origin ??= originOf(start);
         drafts?.reset();
-        feed.tell(liveEvent(runId, position++, event, origin));
+        tell(liveEvent(runId, position++, event, origin));
       },
       writing(text) {
         const from = origin;
         if (!from || !isExchange(from)) return;
-        drafts ??= new Drafts(AS_IT_COMES, masker, (text) => feed.tell({ kind: "draft", origin: from, runId, text }));
+        drafts ??= new Drafts(AS_IT_COMES, masker, (text) => tell({ kind: "draft", origin: from, runId, text }));
         drafts.writing(text);
       },
       close: () => drafts?.reset(),

@@ -187,6 +187,31 @@ describe.concurrent("with its two ends in different processes", () => {
     await expect(clientOf(holder).settings.change({ proxy: "http://127.0.0.1:1" })).rejects.toThrow("In a cluster");
   });
 
+  test("a worker that has lost its turn shows the console no more of its draft", async ({
+    cluster,
+    site,
+    onTestFinished,
+  }) => {
+    const gate = latch();
+    site
+      .configure()
+      .model.queue.push(slowly("So far, so good. ", gate.until, "Stale words follow here. ", latch().until));
+    const { holder, workers } = await cluster.up(2);
+    const events = await following((signal) => clientOf(holder).playground.events(signal), onTestFinished);
+    const { ask } = await conversationOn(holder, "chat", {});
+    const answered = ask("Hello");
+    await eventually(() => expect(events.map(({ type }) => type)).toContain("draft"));
+    const [paused] = cluster.working(workers);
+    paused.child.kill("SIGSTOP");
+    gate.open();
+    await answered;
+
+    paused.child.kill("SIGCONT");
+    await eventually(() => expect(paused.stdout).toContain("taken for dead"));
+    await ask("Again");
+    expect(JSON.stringify(events)).not.toContain("Stale");
+  });
+
   test("with no text stored, history passes between workers, and is in Redis alone until it is forgotten", async ({
     fragile,
     chat,
